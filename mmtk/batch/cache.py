@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from mmtk.core.resources import cache_folder
 
 _SMALLEST_FILE = 1 << 20
 _MOST_ENTRIES = 8
+_CHECKSUM = "checksum"
 
 
 def cached_arrays(path: str, names: Sequence[str], make: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
@@ -23,11 +25,13 @@ def cached_arrays(path: str, names: Sequence[str], make: Callable[[], dict[str, 
     with open(path, "rb") as stream:
         digest = hashlib.file_digest(stream, lambda: hashlib.sha256(repr((__version__, names)).encode()))
     entry = cache_folder() / "arrays" / digest.hexdigest()[:32]
-    with suppress(OSError, ValueError, EOFError):
-        arrays = {name: np.asarray(np.load(entry / f"{name}.npy", mmap_mode="r")) for name in names}
-        with suppress(OSError):
-            entry.touch()
-        return arrays
+    with suppress(OSError):
+        # Kernels trust these arrays, so a damaged entry is made again.
+        if (entry / _CHECKSUM).read_bytes() == _checksum(entry):
+            arrays = {name: np.asarray(np.load(entry / f"{name}.npy", mmap_mode="r")) for name in names}
+            with suppress(OSError):
+                entry.touch()
+            return arrays
     arrays = make()
     # A full or read-only disk only costs time.
     with suppress(OSError):
@@ -45,4 +49,14 @@ def _store(entry: Path, arrays: dict[str, np.ndarray]) -> None:
         whole.mkdir()
         for name, array in arrays.items():
             np.save(whole / name, array, allow_pickle=False)
+        (whole / _CHECKSUM).write_bytes(_checksum(whole))
         whole.rename(entry)
+
+
+def _checksum(entry: Path) -> bytes:
+    checksum = 0
+    for path in sorted(entry.glob("*.npy")):
+        with open(path, "rb", buffering=0) as stream:
+            while piece := stream.read(1 << 16):
+                checksum = zlib.crc32(piece, checksum)
+    return b"%08x" % checksum

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from mmtk.core.errors import UserError, nearest
 
 SENTENCE_START, SENTENCE_END, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
+# In networks and lattices, where nothing is said.
+NULL_WORD = "!NULL"
 
 
 class Label(NamedTuple):

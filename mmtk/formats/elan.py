@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.transcription import Label
 from mmtk.formats.tiers import UNNAMED, Tiers, distinct_names, spans_of, tidy, timed_label, without_overlaps
+from mmtk.formats.xml_text import parse_xml
 
 _TICKS_PER_MILLISECOND = 10_000
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-Element = ElementTree.Element
 Intervals = dict[str, tuple[int, int]]
 
 
@@ -20,12 +20,10 @@ def parse_elan(text: str, path: str) -> Tiers:
     pympi's reader is not used, as it opens only plain files and leaves such annotations untimed.
     """
     try:
-        root = ElementTree.fromstring(text.lstrip())
+        root = parse_xml(text)
         if root.tag != "ANNOTATION_DOCUMENT":
             raise UserError(f"is not an ELAN file: it starts with {excerpt(root.tag)}")
         return _tiers(root)
-    except ElementTree.ParseError as error:
-        raise UserError(f"is not XML ({error})", path=path, remedy="save it again from ELAN") from None
     except (KeyError, ValueError) as error:
         cause = f"{excerpt(str(error.args[0]))} is missing" if isinstance(error, KeyError) else str(error)[:80]
         raise UserError(f"is damaged: {cause}", path=path, remedy="save it again from ELAN") from None

@@ -1,6 +1,5 @@
 """Chooses among the formats that eye trackers export, and reads BIDS's description of a table."""
 
-import json
 import math
 import os
 import re
@@ -11,6 +10,7 @@ from mmtk.core.errors import UserError
 from mmtk.core.gaze import Block
 from mmtk.formats.eyelink import is_eyelink, parse_eyelink
 from mmtk.formats.gaze_table import LONGEST_TIME, UNITS_PER_SECOND, TableOptions, parse_gaze_table
+from mmtk.formats.json_text import parse_json
 from mmtk.formats.text import read_text
 
 _BIDS_NAME = re.compile(r"(.*?)(_recording-[^_/]+)?_physio\.tsv(?:\.gz)?")
@@ -49,7 +49,7 @@ def _parse_bids(text: str, run: str, recording: str, options: TableOptions) -> l
                 screen = (float(display["ScreenResolution"][0]), float(display["ScreenResolution"][1]))
                 if isinstance(distance := display.get("ScreenDistance"), int | float):
                     degrees = math.degrees(2 * math.atan(display["ScreenSize"][0] / 2 / distance)) / screen[0]
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise UserError(f"is not as BIDS describes it ({type(error).__name__}: {error})", path=path) from error
     try:
         blocks = parse_gaze_table(f"{headings}\n{text}", replace(options, screen=options.screen or screen))
@@ -62,4 +62,7 @@ def _parse_bids(text: str, run: str, recording: str, options: TableOptions) -> l
 def _json(path: str) -> dict[str, Any]:
     if not os.path.isfile(path):
         raise UserError(f"has no {os.path.basename(path)} beside it to name its columns")
-    return dict(json.loads(read_text(path)))
+    try:
+        return dict(parse_json(read_text(path)))
+    except UserError as error:
+        raise error.at(path) from None

@@ -3,7 +3,6 @@
 import re
 from html import escape
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -11,8 +10,8 @@ import numpy as np
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.ink import Group, Ink, Part, Stroke
 from mmtk.formats.text import parse_number
+from mmtk.formats.xml_text import DEEPEST_NESTING, parse_xml
 
-DEEPEST_NESTING = 100
 MOST_REFERENCES = 5_000_000
 _ID = "{http://www.w3.org/XML/1998/namespace}id"
 _VALUE = re.compile(r"""([!'"]?)\s*(-?\s*(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-?#[0-9A-Fa-f]{1,15}|[TF*?])|(\S)""")
@@ -29,14 +28,7 @@ class _Format(NamedTuple):
 
 
 def parse_inkml(text: str) -> Ink:
-    if "<!ENTITY" in text:
-        raise UserError("declares XML entities, which InkML has no need of", remedy="remove its DOCTYPE")
-    try:
-        root = ElementTree.fromstring(text.lstrip("\ufeff \t\n"))
-    except ElementTree.ParseError as error:
-        raise UserError(f"is not well-formed XML ({str(error).partition(':')[0]})", line=error.position[0]) from None
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+    root = parse_xml(text)
     if root.tag != "ink":
         raise UserError(f"is XML, but its root is <{root.tag}>, not InkML's <ink>")
     return _Reader(root).read()
@@ -51,7 +43,7 @@ class _Reader:
         self._offsets = any("timeOffset" in trace.attrib for trace in root.iter("trace"))
 
     def read(self) -> Ink:
-        self._read_traces(self._root, _Format([0, 1], [1.0, 1.0]), 0)
+        self._read_traces(self._root, _Format([0, 1], [1.0, 1.0]))
         for element in self._root.iter():
             if element.tag in ("traceGroup", "traceView"):
                 level, text = _annotations(element)
@@ -80,13 +72,12 @@ class _Reader:
                 return self._format(self._target(reference), current, depth + 1)
         return current
 
-    def _read_traces(self, parent: Element, current: _Format, depth: int) -> None:
-        _check_depth(depth)
+    def _read_traces(self, parent: Element, current: _Format) -> None:
         for element in parent:
             if element.tag in ("context", "traceFormat"):
                 current = self._format(element, current)
             elif element.tag in ("traceGroup", "definitions"):
-                self._read_traces(element, self._format(element, current), depth + 1)
+                self._read_traces(element, self._format(element, current))
             elif element.tag == "trace" and element.get("type") != "penUp" and (element.text or "").strip():
                 try:
                     stroke = self._stroke(element, self._format(element, current))

@@ -9,7 +9,8 @@ import numpy as np
 from mmtk.core.errors import UserError
 from mmtk.core.lattice import Lattice, Links
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.formats.slf import NULL, Slf, natural_log, scan_slf, word_of
+from mmtk.core.transcription import NULL_WORD
+from mmtk.formats.slf import Slf, natural_log, scan_slf, word_of
 from mmtk.formats.text import parse_number, quote, read_words, split_fields
 
 _LATEST_TIME = 1e7
@@ -77,12 +78,12 @@ def _lattice(slf: Slf, is_silent: Callable[[str], bool]) -> Lattice:
     if not ((times >= 0) & (times < _LATEST_TIME)).all():
         raise UserError("a node has an impossible time")
     node_words = {node: word_of(fields) for node, fields in slf.nodes.items()}
-    numbers: dict[str, int] = {NULL: 0}
+    numbers: dict[str, int] = {NULL_WORD: 0}
     rows = [
         (
             places[source],
             places[target],
-            numbers.setdefault(fields.get(_TAG) or word_of(fields) or node_words[target] or NULL, len(numbers)),
+            numbers.setdefault(fields.get(_TAG) or word_of(fields) or node_words[target] or NULL_WORD, len(numbers)),
             *(natural_log(fields, name, header) for name in "alr"),
         )
         for source, target, fields in slf.links
@@ -97,7 +98,7 @@ def _lattice(slf: Slf, is_silent: Callable[[str], bool]) -> Lattice:
         raise UserError("the header has an impossible weight")
     acoustic = acoustic_scale * acoustic + pronunciation_scale * pronunciation
     links = Links(sources.astype(int), targets.astype(int), words.astype(int), acoustic, language, 0 * language)
-    spoken = np.array([word != NULL and not is_silent(word) for word in numbers])
+    spoken = np.array([word != NULL_WORD and not is_silent(word) for word in numbers])
     penalty *= math.log(float(header.get("base", 0)) or math.e)
     ticks = np.rint(times * TICKS_PER_SECOND).astype(np.int64)
     return Lattice(list(numbers), spoken, ticks, links, lm_scale, penalty).with_links(links)
@@ -145,7 +146,7 @@ def format_tagged_lattice(
         nodes.append((len(copies) - 1, -1))
 
     def named(word: int) -> str:
-        name, variant = untagged(lattice.words[word]) if word >= 0 and lattice.spoken[word] else (NULL, 0)
+        name, variant = untagged(lattice.words[word]) if word >= 0 and lattice.spoken[word] else (NULL_WORD, 0)
         return f"W={quote(name):19} " + f"v={variant:<2} " * (variant > 0 and "v" in fields)
 
     names, seconds = [*map(named, range(len(lattice.words))), named(-1)], (lattice.times / TICKS_PER_SECOND).tolist()

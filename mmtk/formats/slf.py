@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.network import NO_WORD, NetworkBuilder, WordNetwork
+from mmtk.core.transcription import NULL_WORD
 from mmtk.formats.text import numbered_lines, parse_number, quote, split_fields
 
-NULL = "!NULL"
 _FIELD = re.compile(r"""(\w+)=("(?:[^"\\]|\\.)*"(?!\S)|(?:[^\s\\]|\\.)*)""")
 _SHORT_NAMES = {
     "NODES": "N",
@@ -112,7 +112,7 @@ def _index(fields: dict[str, str], name: str) -> int:
 
 def word_of(fields: dict[str, str]) -> str | None:
     word = "".join(split_fields(fields.get("W", "")))
-    return None if word in ("", NULL) else word
+    return None if word in ("", NULL_WORD) else word
 
 
 def natural_log(fields: dict[str, str], name: str, header: dict[str, str]) -> float:
@@ -126,7 +126,7 @@ def natural_log(fields: dict[str, str], name: str, header: dict[str, str]) -> fl
 
 def format_slf(network: WordNetwork) -> str:
     """Words stand on nodes, as HVite requires. All arcs of one word into one node share that word's node."""
-    names = [NULL] * (network.node_count + 2)
+    names = [NULL_WORD] * (network.node_count + 2)
     start, end = len(names) - 2, len(names) - 1
     links = [(start, network.start, 0.0), (network.end, end, 0.0)]
     word_nodes: dict[tuple[int, int], int] = {}

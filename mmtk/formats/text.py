@@ -1,5 +1,7 @@
 """Reading bytes and text, and HTK's rules for quoting the fields of a line."""
 
+import io
+import os
 import re
 import sys
 import unicodedata
@@ -8,9 +10,13 @@ from importlib import import_module
 
 from mmtk.core.errors import UserError, excerpt
 
-MOST_UNPACKED_BYTES = 2 << 30
+LARGEST_FILE = 8 << 30
+# A packed file may unpack to this size, or else to so many times its own. Real exports reach 85.
+ALWAYS_UNPACKED, MOST_GROWTH = 64 << 20, 300
 COMPRESSION_MODULES = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ANY_NOISE = 1e9
 _FIELD = re.compile(r""""((?:[^"\\]|\\.)*)"(?!\S)|'((?:[^'\\\s]|\\.)+)'(?!\S)|((?:[^\s\\]|\\.?)+)""")
 _ESCAPE = re.compile(r"((?:\\[0-3][0-7][0-7])+)|\\(.)")
 _JOINING_SPACE = re.compile(r"(?<=\S)[^\S \t\n\r\f\v]+(?=\S)")
@@ -21,29 +27,35 @@ def read_bytes(path: str) -> bytes:
     """A whole file, unpacked if its name says that it is compressed. "-" is standard input."""
     if path == "-":
         return sys.stdin.buffer.read()
-    module = COMPRESSION_MODULES.get(path[path.rfind(".") :].lower())
     with open(path, "rb", buffering=0) as stream:
-        if module is None:
-            return stream.readall()
-        try:
-            unpacking = import_module(module).open(stream)
-            # Counted first, so that a small file cannot fill the memory before it is refused.
-            if unpacking.seek(MOST_UNPACKED_BYTES + 1) <= MOST_UNPACKED_BYTES:
-                unpacking.seek(0)
-                return bytes(unpacking.read())
-        except Exception as error:  # Each of the three modules has its own.
-            raise UserError(f"cannot be unpacked ({error})", path=path) from error
-    raise UserError("unpacks to more than 2 GiB", path=path, remedy="unpack it first if that is right")
+        if os.fstat(stream.fileno()).st_size > LARGEST_FILE:
+            raise UserError(f"is larger than {LARGEST_FILE >> 30} GiB", path=path, remedy="split it")
+        data = stream.readall()
+    module = COMPRESSION_MODULES.get(path[path.rfind(".") :].lower())
+    return data if module is None else _unpack(data, module, path)
+
+
+def _unpack(data: bytes, module: str, path: str) -> bytes:
+    """In pieces, so that a small file cannot fill the memory before it is refused."""
+    unpacked, most = io.BytesIO(), min(max(MOST_GROWTH * len(data), ALWAYS_UNPACKED), LARGEST_FILE)
+    with import_module(module).open(io.BytesIO(data)) as stream:
+        while unpacked.tell() <= most:
+            try:
+                piece = stream.read(1 << 20)
+            except Exception as error:  # Each of the three modules has its own.
+                raise UserError(f"cannot be unpacked ({error})", path=path) from error
+            if not unpacked.write(piece):
+                return unpacked.getvalue()
+    cause = f"unpacks from {len(data):,} bytes to more than {most >> 20:,} MiB"
+    raise UserError(cause, path=path, remedy="unpack it first if that is right")
 
 
 def decode(data: bytes, path: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
-    # Label files and grammars look like noise to the library's default threshold.
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
-    text = "\0" if match is None else str(match)
+    # Labels and grammars look like noise to the library, and its ranking takes UTF-8's ° for two letters.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_ANY_NOISE, preemptive_behaviour=False)
+    text = str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default="\0"))
     if "\0" in text:
         raise UserError("is not text in UTF-8, UTF-16 or Windows-1252", path=path)
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -8,7 +8,6 @@ import numpy as np
 
 from mmtk.batch.output import Outputs
 from mmtk.core.errors import UserError
-from mmtk.gaze.folders import checked
 from mmtk.recogniser.folder import open_folder, write_folder
 
 KIND = "gaze-noise"
@@ -112,17 +111,15 @@ def save_classifier(outputs: Outputs, path: str, model: NoiseClassifier) -> None
 
 def load_classifier(path: str) -> NoiseClassifier:
     with open_folder(path, KIND) as folder:
-        features, classes = (list(map(str, folder.manifest[key])) for key in ("features", "classes"))
+        features, classes = folder.names("features"), folder.names("classes", 2)
         size, count, pairs = len(features), len(folder.array("vectors")), len(classes) * (len(classes) - 1) // 2
-        if not size or not pairs:
-            raise ValueError("it has no features, or one class")
         return NoiseClassifier(
             features,
             classes,
-            checked(folder, "means", (size,)),
-            checked(folder, "deviations", (size,), 1e-12),
+            folder.floats("means", (size,)),
+            folder.floats("deviations", (size,), 1e-12),
             folder.number("gamma", 0),
-            checked(folder, "vectors", (count, size)),
-            checked(folder, "coefficients", (count, pairs)),
-            checked(folder, "intercepts", (pairs,)),
+            folder.floats("vectors", (count, size)),
+            folder.floats("coefficients", (count, pairs)),
+            folder.floats("intercepts", (pairs,)),
         )

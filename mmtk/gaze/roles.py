@@ -11,7 +11,6 @@ from mmtk.core.gaze import FIXATION, INDEPENDENT, REACTIVE, ROLES, SACCADE, TASK
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.core.transcription import Label
 from mmtk.fusion.calibration import log_softmax
-from mmtk.gaze.folders import checked
 from mmtk.gaze.role_features import FEATURES
 from mmtk.recogniser.folder import open_folder, write_folder
 
@@ -131,7 +130,7 @@ def load_roles(path: str) -> RoleModel:
     with open_folder(path, KIND) as folder:
         features = [FEATURES[FEATURES.index(name)] for name in folder.manifest["features"]]
         shape = len(ROLES), len(features)
-        priors, means = checked(folder, "priors", shape[:1], 0, 1), checked(folder, "means", shape)
+        priors, means = folder.floats("priors", shape[:1], 0, 1), folder.floats("means", shape)
         if not priors.any():
             raise ValueError("no role has a prior")
-        return RoleModel(features, priors, means, checked(folder, "deviations", shape, 1e-9))
+        return RoleModel(features, priors, means, folder.floats("deviations", shape, 1e-9))

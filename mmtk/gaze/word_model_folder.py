@@ -2,15 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from mmtk.batch.output import Outputs
 from mmtk.core.ngram import NgramModel
 from mmtk.core.transcription import UNKNOWN_WORD
 from mmtk.formats.arpa import format_arpa, read_arpa
 from mmtk.formats.text import quote
 from mmtk.gaze.evidence import LAG_EDGES, Lag
-from mmtk.gaze.folders import checked
 from mmtk.gaze.word_model import Lexis
 from mmtk.recogniser.folder import open_folder, write_folder
 
@@ -45,13 +42,13 @@ def save_gaze_model(outputs: Outputs, path: str, model: GazeModel) -> None:
 
 def load_gaze_model(path: str) -> GazeModel:
     with open_folder(path, KIND) as folder:
-        words, classes, areas = (list(map(str, folder.manifest[key])) for key in ("words", "classes", "areas"))
-        word_classes = checked(folder, "word_classes", (len(words),), 0, len(classes) - 1).astype(np.int32)
-        baseline = checked(folder, "baseline", (len(words),), 1e-30)
-        links = checked(folder, "links", (len(areas), len(words)), 0)
+        words, classes, areas = folder.names("words"), folder.names("classes"), folder.names("areas", 0)
+        word_classes = folder.integers("word_classes", (len(words),), 0, len(classes) - 1)
+        baseline = folder.floats("baseline", (len(words),), 1e-30)
+        links = folder.floats("links", (len(areas), len(words)), 0)
         weights, salience = (
-            checked(folder, "weights", LAG_EDGES.shape, 0),
-            checked(folder, "salience", (len(areas),), 0),
+            folder.floats("weights", LAG_EDGES.shape, 0),
+            folder.floats("salience", (len(areas),), 0),
         )
         lag = Lag(weights, folder.number("scene_alone", 0, 1e30), salience)
         lexis = Lexis(words, classes, word_classes, baseline, areas, links)

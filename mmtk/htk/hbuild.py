@@ -4,9 +4,10 @@ import math
 
 from mmtk.core.bigram import Bigram
 from mmtk.core.errors import UserError, nearest
+from mmtk.core.transcription import NULL_WORD
 from mmtk.formats.bigrams import read_matrix
 from mmtk.formats.literal_dictionary import LiteralDictionary
-from mmtk.formats.slf import NULL, format_nodes
+from mmtk.formats.slf import format_nodes
 from mmtk.htk.command import Command, Tool
 from mmtk.language.bigrams import bigram_links
 
@@ -47,18 +48,18 @@ def _run(command: Command) -> None:
             if word not in bigram.words:
                 cause = f"lacks {word!r}{nearest(word, bigram.words)}"
                 raise UserError(cause, path=path, remedy="name its start and end words with -s")
-        unknown = command.text("u", NULL)
+        unknown = command.text("u", NULL_WORD)
         for word in bigram.words:
             if word != unknown:
                 listed.require(word)
-        names = [NULL, *bigram.words]
+        names = [NULL_WORD, *bigram.words]
         start, end = map(bigram.words.index, ends)
         links = bigram_links(bigram, start, end)
         links = [link for link in links if not command.has("z") or all(names[n] != unknown for n in link[:2] if n)]
         start, end = start + 1, end + 1
     else:
-        first, last = command.values("t") or (NULL, NULL)
-        names, each = [first, NULL, *listed, NULL, last], -math.log(len(listed))
+        first, last = command.values("t") or (NULL_WORD, NULL_WORD)
+        names, each = [first, NULL_WORD, *listed, NULL_WORD, last], -math.log(len(listed))
         start, end, inner = 0, len(names) - 1, range(2, len(names) - 2)
         links = [(0, 1, 0.0), (end - 1, 1, 0.0), *((1, node, each) for node in inner)]
         links += [*((node, end - 1, 0.0) for node in inner), (end - 1, end, 0.0)]

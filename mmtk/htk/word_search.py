@@ -8,10 +8,9 @@ from mmtk.core.dictionary import Dictionary
 from mmtk.core.errors import UserError
 from mmtk.core.hmmset import HmmSet
 from mmtk.core.network import WordNetwork
-from mmtk.core.transcription import Label
+from mmtk.core.transcription import NULL_WORD, Label
 from mmtk.formats.lattice import tagged, untagged
 from mmtk.formats.literal_dictionary import LiteralDictionary
-from mmtk.formats.slf import NULL
 from mmtk.hmm.gaussians import Gaussians
 from mmtk.htk.command import Command
 from mmtk.htk.result_labels import SKIPPED, Word
@@ -52,7 +51,7 @@ class LiteralLexicon(Lexicon):
     def spell(self, word: str) -> list[Spelling]:
         name, wanted = untagged(word)
         if name == word:
-            return [Spelling(NULL, "", (), (), 0.0)]
+            return [Spelling(NULL_WORD, "", (), (), 0.0)]
         if word not in self._known:
             self._known[word] = [
                 Spelling(

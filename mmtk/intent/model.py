@@ -12,7 +12,6 @@ from mmtk.intent.features import vectors_of
 from mmtk.intent.options import METHODS, SILENCE_MODES
 from mmtk.intent.phrases import Phrase
 from mmtk.recogniser.folder import open_folder, write_folder
-from mmtk.recogniser.stored_arrays import checked_array
 
 KIND = "intent"
 # Small enough to do no more than break a tie, and large enough to outlast the six decimals of a score file.
@@ -70,11 +69,10 @@ def save_intent_model(model: IntentModel, path: str, outputs: Outputs) -> None:
 def load_intent_model(path: str) -> IntentModel:
     with open_folder(path, KIND) as folder:
         manifest, features = folder.manifest, folder.array("features").tobytes().decode().split("\n")[:-1]
-        classes = [str(name) for name in manifest["classes"]]
-        weights = checked_array(folder, "weights", (len(features), len(classes)))
-        biases, shares = (checked_array(folder, name, (len(classes),)) for name in ("biases", "silent_shares"))
-        if shares.min() <= 0:
-            raise ValueError("a share is not positive")
+        classes = folder.names("classes")
+        weights = folder.floats("weights", (len(features), len(classes)))
+        biases = folder.floats("biases", (len(classes),))
+        shares = folder.floats("silent_shares", (len(classes),), 1e-30, 1)
         if manifest["method"] not in METHODS or manifest["silence"] not in SILENCE_MODES:
             raise ValueError("the method is unknown")
         vocabulary = dict(zip(features, range(len(features)), strict=True))

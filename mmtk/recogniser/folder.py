@@ -11,23 +11,28 @@ import numpy as np
 
 from mmtk.batch.output import Outputs, encode
 from mmtk.core.errors import UserError, listing
+from mmtk.formats.json_text import read_json
 from mmtk.formats.text import read_bytes
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 _UNFINISHED = "unfinished"
+# Products of two stored numbers still fit a 32-bit float.
+_LARGEST = 1e18
 
 
 class Folder(NamedTuple):
+    """Its methods raise ValueError and the like, which `open_folder` reports as damage."""
+
     path: str
     manifest: dict[str, Any]
 
-    def array(self, name: str) -> np.ndarray:
-        mapped = np.load(os.path.join(self.path, f"{name}.npy"), mmap_mode="r", allow_pickle=False)
-        return np.ascontiguousarray(mapped)
-
     def file(self, name: str) -> str:
         return os.path.join(self.path, name)
+
+    def part(self, name: str) -> "Folder":
+        """With one section of the manifest."""
+        return Folder(self.path, dict(self.manifest[name]))
 
     def number(self, name: str, low: float = -1e9, high: float = 1e9) -> float:
         value = float(self.manifest[name])
@@ -35,13 +40,52 @@ class Folder(NamedTuple):
             raise ValueError(f"{name} is {value}")
         return value
 
+    def names(self, name: str, least: int = 1) -> list[str]:
+        return checked_names(self.manifest[name], name, least)
+
+    def array(self, name: str) -> np.ndarray:
+        """Of any shape, type and values: the caller must check them."""
+        try:
+            return np.require(np.asarray(np.lib.format.open_memmap(self.file(f"{name}.npy"), "r")), None, ["C", "A"])
+        except OSError:
+            raise
+        except Exception as error:  # numpy reads the header with Python's parser, which has errors of its own.
+            raise ValueError(f"{name}.npy is no whole array of numbers") from error
+
+    def floats(self, name: str, shape: tuple[int, ...], low: float = -_LARGEST, high: float = _LARGEST) -> np.ndarray:
+        """An array, or a list in the manifest. A size of -1 is any."""
+        values = np.array(self.manifest[name], float) if name in self.manifest else self.array(name)
+        return _checked(values, name, (np.float32, np.float64), shape, low, high)
+
+    def integers(self, name: str, shape: tuple[int, ...], low: int, high: int) -> np.ndarray:
+        return _checked(self.array(name), name, (np.int32, np.int64), shape, low, high).astype(np.int32)
+
+
+def checked_names(listed: object, name: str, least: int = 1) -> list[str]:
+    if not isinstance(listed, list) or len(listed) < least:
+        raise ValueError(f"{name} is no list of {least} or more names")
+    # This fails on all but texts that can be written.
+    "".join(listed).encode()
+    return listed
+
+
+def _checked(
+    values: np.ndarray, name: str, types: tuple[type, ...], shape: tuple[int, ...], low: float, high: float
+) -> np.ndarray:
+    fits = values.ndim == len(shape) and all(w in (-1, size) for w, size in zip(shape, values.shape, strict=True))
+    if not fits or values.dtype not in types:
+        raise ValueError(f"{name} has the wrong shape or type")
+    if values.size and not low <= float(values.min()) <= float(values.max()) <= high:
+        raise ValueError(f"{name} has a value out of range")
+    return values
+
 
 def read_manifest(path: str) -> dict[str, Any]:
     if not os.path.isfile(os.path.join(path, MANIFEST)):
         cause = "is not a model folder" if os.path.exists(path) else "there is no such model folder"
         raise UserError(cause, path=path, remedy="make one with mm-train, or import HTK's models with mm-convert")
     with _explaining_damage(path):
-        manifest = dict(json.loads(read_bytes(os.path.join(path, MANIFEST))))
+        manifest = dict(read_json(os.path.join(path, MANIFEST)))
         if manifest["format_version"] > FORMAT_VERSION:
             raise UserError(f"has format version {manifest['format_version']}", remedy="upgrade mmtk to read it")
         if manifest["kind"] == _UNFINISHED:
@@ -65,7 +109,7 @@ def _explaining_damage(path: str) -> Iterator[None]:
         yield
     except UserError as error:
         raise error.at(path) from None
-    except (LookupError, TypeError, ValueError, AttributeError, EOFError, RecursionError, OverflowError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError) as error:
         cause = f"the model is damaged ({type(error).__name__}: {error})"
         raise UserError(cause, path=path, remedy="copy it or make it again") from error
 

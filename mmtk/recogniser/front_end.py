@@ -10,7 +10,7 @@ from mmtk.batch.runner import Batch
 from mmtk.core.errors import UserError
 from mmtk.core.kinds import USER, Kind
 from mmtk.core.time import TICKS_PER_SECOND, seconds
-from mmtk.core.track import Audio, Track
+from mmtk.core.track import LARGEST_VALUE, MOST_DIMENSIONS, Audio, Track
 from mmtk.features.normalisation import NO_LEVEL, Normaliser
 from mmtk.features.projection import Projection
 from mmtk.features.provenance import RECORD_NAME, Records
@@ -57,15 +57,15 @@ class FrontEnd:
 
 
 def read_front_end(folder: Folder) -> FrontEnd:
-    stored = Folder(folder.path, folder.manifest["front_end"])
+    stored = folder.part("front_end")
     settings = parse_settings({name: Setting(str(value)) for name, value in stored.manifest["settings"].items()})
-    dimensions, period = int(stored.number("dimensions", 1)), int(stored.number("period", 0, 2**31))
+    dimensions, period = int(stored.number("dimensions", 1, MOST_DIMENSIONS)), int(stored.number("period", 0, 2**31))
     front_end = FrontEnd(settings, dimensions, period, bool(stored.manifest["knows_analysis"]))
     if stored.manifest["normaliser"] is None:
         return front_end
-    part = Folder(folder.path, stored.manifest["normaliser"])
-    mean = np.array(part.manifest["prior_mean"], float).reshape(static_width(front_end.kind, dimensions))
-    if not np.isfinite(mean).all() or len(mean) > dimensions:
+    part = stored.part("normaliser")
+    mean = part.floats("prior_mean", (static_width(front_end.kind, dimensions),), -LARGEST_VALUE, LARGEST_VALUE)
+    if len(mean) > dimensions:
         raise ValueError("the prior mean")
     level = int(part.number("level", NO_LEVEL, len(mean) - 1))
     level_range = part.number("level_range", 0, 0 if level == NO_LEVEL else 1e12)

@@ -9,8 +9,7 @@ from mmtk.fusion.options import METHODS, Timing
 from mmtk.fusion.perceptron import Perceptron
 from mmtk.fusion.pooling import CURVE_TERMS, NO_COLUMN, Pool
 from mmtk.fusion.slots import Slots
-from mmtk.recogniser.folder import Folder, open_folder, write_folder
-from mmtk.recogniser.stored_arrays import checked_array
+from mmtk.recogniser.folder import Folder, checked_names, open_folder, write_folder
 
 KIND = "fuser"
 
@@ -31,16 +30,17 @@ def load_fuser(path: str) -> Fuser:
     with open_folder(path, KIND) as folder:
         manifest, stored = folder.manifest, folder.manifest["slots"]
         names = (stored[key] and str(stored[key]) for key in ("separator", "null"))
-        slots = Slots([list(map(str, values)) for values in stored["values"]], *names)
-        files, classes = list(map(str, manifest["files"])), [list(map(str, own)) for own in manifest["classes"]]
-        if manifest["method"] not in METHODS or len(classes) != len(files) * len(slots.values) or not all(slots.values):
+        slots = Slots([checked_names(values, "a slot") for values in stored["values"]], *names)
+        files = list(map(str, manifest["files"]))
+        classes = [checked_names(own, "classes", 0) for own in manifest["classes"]]
+        if manifest["method"] not in METHODS or len(classes) != len(files) * len(slots.values) or not classes:
             raise ValueError("the manifest does not fit together")
         outputs = sum(map(len, slots.values))
         read = _read_pool if manifest["method"] == "calibrated" else _read_perceptron
-        timing = _read_timing(Folder(path, manifest["timing"]))
+        timing = _read_timing(folder.part("timing"))
         switching = None
         if "switching" in manifest:
-            terms = Folder(path, manifest["switching"])
+            terms = folder.part("switching")
             switching = Switching(terms.number("penalty", 0), terms.number("null_bonus"))
         widths = [len(names) for names in classes for _ in range(ROLES if switching else 1)]
         return Fuser(manifest["method"], timing, slots, files, classes, read(folder, widths, outputs), switching)
@@ -53,19 +53,19 @@ def _read_timing(stored: Folder) -> Timing:
 
 def _read_pool(folder: Folder, widths: list[int], outputs: int) -> Pool:
     pool = Pool(
-        checked_array(folder, "temperatures", (len(widths),)),
-        checked_array(folder, "columns", (len(widths), outputs), "i"),
-        checked_array(folder, "curves", (len(widths), CURVE_TERMS)),
-        checked_array(folder, "correction", (sum(widths) + 1, outputs)),
+        folder.floats("temperatures", (len(widths),), 1e-9),
+        folder.integers("columns", (len(widths), outputs), NO_COLUMN, max(widths)),
+        folder.floats("curves", (len(widths), CURVE_TERMS)),
+        folder.floats("correction", (sum(widths) + 1, outputs)),
     )
-    if pool.temperatures.min() < 1e-9 or pool.columns.min() < NO_COLUMN or (widths <= pool.columns.T).any():
-        raise ValueError("a temperature or a column is out of range")
+    if (widths <= pool.columns.T).any():
+        raise ValueError("a column is out of range")
     return pool
 
 
 def _read_perceptron(folder: Folder, widths: list[int], outputs: int) -> Perceptron:
     count, inputs, layers = int(folder.number("layers", 1, 100)), sum(widths), []
     for depth in range(count):
-        layers.append(checked_array(folder, f"layer{depth}", (inputs + 1, outputs if depth == count - 1 else -1)))
+        layers.append(folder.floats(f"layer{depth}", (inputs + 1, outputs if depth == count - 1 else -1)))
         inputs = layers[-1].shape[1]
     return Perceptron(layers, folder.manifest["method"] == "decisions")

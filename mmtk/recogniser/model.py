@@ -101,7 +101,7 @@ def load_model(path: str) -> Model:
         folder = Folder(path, _OPTIONAL | stored.manifest)
         manifest, front_end = folder.manifest, read_front_end(folder)
         projection = _read_projection(folder, front_end.dimensions) if manifest["projection"] else None
-        names = [str(name) for name in manifest["unit_names"]]
+        names = folder.names("unit_names")
         hmms = HmmSet(
             USER if projection else front_end.kind,
             Mixtures(*(folder.array(f"mixtures.{name}") for name in Mixtures._fields)),
@@ -143,7 +143,7 @@ def load_model(path: str) -> Model:
 
 
 def _read_projection(folder: Folder, dimensions: int) -> Projection:
-    sizes, matrix = Folder(folder.path, folder.manifest["projection"]), folder.array("projection")
+    sizes, matrix = folder.part("projection"), folder.array("projection")
     width, context = int(sizes.number("width", 1, dimensions)), int(sizes.number("context", 0, 100))
     if matrix.dtype != np.float32 or matrix.shape[1:] != (width * (2 * context + 1) + 1,):
         raise ValueError("the projection has the wrong size")

@@ -3,7 +3,6 @@
 from mmtk.batch.output import Outputs
 from mmtk.features.pca import Components
 from mmtk.recogniser.folder import open_folder, write_folder
-from mmtk.recogniser.stored_arrays import checked_array
 
 KIND = "pca"
 
@@ -16,4 +15,4 @@ def load_components(path: str) -> Components:
     with open_folder(path, KIND) as folder:
         size = int(folder.number("dimensions", 1))
         shapes = {"mean": (size,), "axes": (size, size), "variances": (size,)}
-        return Components(**{name: checked_array(folder, name, shape) for name, shape in shapes.items()})
+        return Components(**{name: folder.floats(name, shape) for name, shape in shapes.items()})

@@ -9,7 +9,6 @@ from mmtk.core.lanes import LANES
 from mmtk.features.convolutions import HEAVY_TAPS, TAPS, Bank, convolution_features, resample
 from mmtk.recogniser.folder import open_folder, write_folder
 from mmtk.recogniser.front_end import FrontEnd, read_front_end
-from mmtk.recogniser.stored_arrays import checked_array
 
 KIND = "rocket"
 LONGEST = 4096
@@ -46,20 +45,17 @@ def save_rocket(model: RocketClassifier, path: str, outputs: Outputs) -> None:
 def load_rocket(path: str) -> RocketClassifier:
     with open_folder(path, KIND) as folder:
         front_end, length = read_front_end(folder), int(folder.number("length", TAPS, LONGEST))
-        classes, dilations = list(map(str, folder.manifest["classes"])), checked_array(folder, "dilations", (-1,), "i")
-        count, channels = len(dilations), checked_array(folder, "channels", (len(dilations), -1), "i")
-        if dilations.min() < 1 or dilations.max() > (length - 1) // (TAPS - 1) or not classes:
-            raise ValueError("the dilations do not fit the length")
-        if channels.min() < 0 or channels.max() >= front_end.dimensions:
-            raise ValueError("the channels do not fit the front end")
+        classes = folder.names("classes")
+        dilations = folder.integers("dilations", (-1,), 1, (length - 1) // (TAPS - 1))
+        count, channels = len(dilations), folder.integers("channels", (len(dilations), -1), 0, front_end.dimensions - 1)
         bank = Bank(
-            checked_array(folder, "heavy_taps", (count, HEAVY_TAPS), "i").astype(np.int32),
-            dilations.astype(np.int32),
-            checked_array(folder, "padded", (count,), "i").astype(np.int32),
-            channels.astype(np.int32),
-            checked_array(folder, "signs", channels.shape).astype(np.float32),
-            checked_array(folder, "thresholds", (count, LANES)).astype(np.float32),
+            folder.integers("heavy_taps", (count, HEAVY_TAPS), 0, TAPS - 1),
+            dilations,
+            folder.integers("padded", (count,), 0, 1),
+            channels,
+            folder.floats("signs", channels.shape, -1, 1).astype(np.float32),
+            folder.floats("thresholds", (count, LANES)).astype(np.float32),
         )
-        scaling = checked_array(folder, "scaling", (front_end.dimensions, 2))
-        weights = checked_array(folder, "weights", (count * LANES + 1, len(classes)))
+        scaling = folder.floats("scaling", (front_end.dimensions, 2))
+        weights = folder.floats("weights", (count * LANES + 1, len(classes)))
         return RocketClassifier(front_end, classes, length, scaling, bank, weights, folder.number("temperature", 1e-9))

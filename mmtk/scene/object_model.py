@@ -117,8 +117,6 @@ def load_object_model(path: str) -> tuple[ObjectModel, str]:
     with open_folder(path, KIND) as folder:
         kinds: dict[str, type[ObjectModel]] = {Rules.method: Rules, Regressions.method: Regressions}
         kind = kinds[folder.manifest["method"]]
-        arrays = [folder.array(field.name).astype(float) for field in fields(kind)[2:]]
-        colours, shapes = ([str(name) for name in folder.manifest[slot]] for slot in ("colours", "shapes"))
-        if not (colours and shapes and all((abs(array) < 1e15).all() for array in arrays)):
-            raise ValueError("it has no classes, or a value that is not a number")
+        arrays = [folder.floats(f.name, folder.array(f.name).shape).astype(float) for f in fields(kind)[2:]]
+        colours, shapes = folder.names("colours"), folder.names("shapes")
         return kind(colours, shapes, *arrays), str(folder.manifest["tracking"])

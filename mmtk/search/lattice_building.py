@@ -11,11 +11,11 @@ from mmtk.core.errors import UserError
 from mmtk.core.kernel import helper, kernel
 from mmtk.core.lattice import Lattice, Links
 from mmtk.core.network import NO_WORD, WordNetwork
+from mmtk.core.transcription import NULL_WORD
 from mmtk.search.traces import JOIN, RECORDS, Traces, named_junction
 from mmtk.search.unit_network import UnitNetwork
 
 MOST_LINKS = 1 << 24
-NULL_WORD = "!NULL"
 # Rounding must not cost the best path its place.
 _SLACK = 1e-6
 

@@ -9,7 +9,7 @@ from mmtk.core.arrays import starts_of
 from mmtk.core.context import ContextTree
 from mmtk.core.dictionary import Dictionary, Pronunciation
 from mmtk.core.errors import UserError, nearest
-from mmtk.core.transcription import SENTENCE_END, SENTENCE_START
+from mmtk.core.transcription import NULL_WORD, SENTENCE_END, SENTENCE_START
 from mmtk.search.context_names import ContextNames, CrossWordNames
 
 SHORT_PAUSE, GARBAGE = "sp", "spn"
@@ -19,7 +19,7 @@ _END_WORDS = (SENTENCE_END, "SENT-END", "!EXIT", "!SENT_END", "silence", "SILENC
 _SENTENCE_MARKS = frozenset(_START_WORDS[:4] + _END_WORDS[:4])
 _PAUSE_WORDS = frozenset({"sil", "SIL", "<sil>", "<SIL>", "!SIL", SHORT_PAUSE})
 # An empty word, after which no phone waits for its right context.
-CLOSING_WORD = "!NULL"
+CLOSING_WORD = NULL_WORD
 _NOTHING = Pronunciation((), output="")
 
 

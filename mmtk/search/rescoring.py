@@ -11,13 +11,13 @@ from mmtk.core.containers import FULL, Numbering, new_numbering, number_of
 from mmtk.core.errors import UserError
 from mmtk.core.kernel import kernel
 from mmtk.core.lattice import Lattice, Links
-from mmtk.core.transcription import Label, Transcription, interval_of
+from mmtk.core.transcription import NULL_WORD, Label, Transcription, interval_of
 from mmtk.language.automaton import Automaton, follow, no_language_model
 from mmtk.language.bias import PASSED_OVER, Bias, BiasCompiler, weight_at
 from mmtk.language.history import extend_history, split_history
 from mmtk.language.model import LanguageModel
 from mmtk.search.hypotheses import ACOUSTIC, BIAS, CONFIDENCE, LANGUAGE, SCALE
-from mmtk.search.lattice_building import MOST_LINKS, NULL_WORD
+from mmtk.search.lattice_building import MOST_LINKS
 from mmtk.search.lexicon import is_silence_mark
 
 

@@ -10,13 +10,14 @@ import click
 from mmtk.batch.output import Outputs
 from mmtk.core.resources import ROOT, cache_folder
 from mmtk.htk import TOOLS
+from mmtk.tools._help import Command
 
 _PROGRAM = "import sys; del sys.argv[0]; from mmtk.launch import main; main()"
 
 
-@click.command("htk-path")
+@click.command("htk-path", cls=Command, examples=["PATH=$(mmtk htk-path):$PATH"])
 def htk_path() -> None:
-    """Print a folder with HCopy, HVite and the rest: PATH=$(mmtk htk-path):$PATH runs HTK scripts on mmtk."""
+    """Print a folder with HCopy, HVite and the rest. With it first on PATH, HTK scripts run on mmtk."""
     try:
         click.echo(_tool_folder())
     except OSError as error:

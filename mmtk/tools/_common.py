@@ -17,22 +17,26 @@ from mmtk import __version__
 from mmtk.batch.output import Outputs
 from mmtk.batch.runner import Batch, available_cores
 from mmtk.core.errors import UserError, from_os_error, listing
+from mmtk.tools._help import Command, Group
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Transcription
     from mmtk.formats.script import Source
 
 Decorator = Callable[[Callable[..., Any]], Any]
-CONTEXT = {"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110}
 
 
-class _InputPath(click.ParamType):  # type: ignore[type-arg]
-    """A file that the tool reads, and so must never write."""
+class _Path(click.ParamType):  # type: ignore[type-arg]
+    """A name that the shell can complete."""
 
     name = "file"
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
         return click.Path().shell_complete(ctx, param, incomplete)
+
+
+class _InputPath(_Path):
+    """A file that the tool reads, and so must never write."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if ctx is not None:
@@ -45,10 +49,16 @@ class _InputPath(click.ParamType):  # type: ignore[type-arg]
 
 
 class _ModelPath(_InputPath):
+    """A model such as `english` may be a bundled one. Where a model's folder has the `part`, it stands for that."""
+
+    def __init__(self, name: str, part: str = "") -> None:
+        self.name, self._part = name, part
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         from mmtk.core.resources import model_folder
 
-        return super().convert(model_folder(value), param, ctx)
+        part = os.path.join(path := model_folder(value), self._part)
+        return super().convert(part if self._part and os.path.exists(part) else path, param, ctx)
 
 
 class Number(click.FloatRange):
@@ -59,7 +69,8 @@ class Number(click.FloatRange):
         return self.fail(f"{value} is not a number", param, ctx) if math.isnan(number) else number
 
 
-INPUT, MODEL = _InputPath(), _ModelPath()
+INPUT, OUTPUT, MODEL = _InputPath(), _Path(), _ModelPath("dir")
+DICTIONARY, LETTER_TO_SOUND = _ModelPath("file", "dictionary.txt"), _ModelPath("dir", "letter-to-sound")
 ANY_NUMBER = Number(-1e6, 1e6)
 
 
@@ -90,6 +101,12 @@ class Run(Batch):
         if first or not self.failed or not os.path.isfile(path):
             self.outputs.write(path, chain([MLF_HEADER, first], pieces))
 
+    def print_list(self, paths: Iterable[str]) -> None:
+        """What was written, as the next tool of a pipe takes it."""
+        from mmtk.formats.script import format_script_line
+
+        self.outputs.write("-", list(map(format_script_line, paths)))
+
     def done(self, total: int, noun: str = "utterance") -> str:
         return counted(total - len(self.failed), noun)
 
@@ -108,16 +125,19 @@ def tool(*examples: str, group: click.Group | None = None) -> Decorator:
             run = Run(context.find_root().info_name or "", jobs or available_cores(), context.meta.get("inputs", []))
             context.exit(_finish(run, lambda: function(run, **options)))
 
-        epilog = "\b\nExample:\n" + "\n".join(f"  {example}" for example in examples)
-        command = (group or click).command(epilog=epilog, context_settings=CONTEXT)(callback)
+        command: click.Command = (group or click).command(cls=Command, examples=examples)(callback)
         jobs_help = "Threads. Any number gives the same result.  [default: $MMTK_JOBS, or all cores]"
         click.option("-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", envvar="MMTK_JOBS", help=jobs_help)(
             command
         )
-        click.version_option(__version__, message="mmtk %(version)s")(command)
-        return command
+        return _version_option(command)
 
     return decorate
+
+
+def tool_group(*examples: str, cls: type[Group] = Group, **attributes: Any) -> Callable[[Callable[..., None]], Group]:
+    """Makes a tool that has commands, which `tool` adds. Without examples of its own, it shows theirs."""
+    return lambda function: _version_option(click.group(cls=cls, examples=examples, **attributes)(function))
 
 
 def _finish(run: Run, work: Callable[[], str]) -> int:
@@ -138,6 +158,9 @@ def _finish(run: Run, work: Callable[[], str]) -> int:
     return 1 if run.failed else 0
 
 
+_version_option: Decorator = click.version_option(__version__, message="mmtk %(version)s")
+
+
 def options(*decorators: Decorator) -> Decorator:
     return lambda function: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), function)
 
@@ -153,13 +176,27 @@ inputs_option = options(
         help="A list of inputs, one a line. With no inputs at all, such a list is read from standard input.",
     ),
 )
-output_option = click.option(
-    "-o", "--output", default="-", metavar="FILE", help="Where to write; - is standard output."
-)
+output_option = click.option("-o", "--output", type=OUTPUT, default="-", help="Where to write; - is standard output.")
 rate_option = click.option(
     "--rate", type=Number(0.005, 1e6), metavar="HZ", help="Rows a second, for CSV tracks and Kaldi archives."
 )
 speakers_option = click.option(
     "--speakers", type=INPUT, help="Lines of `id speaker`. Without them, each file stands alone."
 )
-seed_option = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the random numbers.")
+seed_option = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seed of the random numbers.")
+tsv_option = click.option("--tsv", nargs=2, metavar="CONDITION SYSTEM", help="Print rows for results.tsv instead.")
+time_unit_option = click.option(
+    "--time-unit",
+    type=click.Choice(["s", "ms", "us", "ns"]),
+    help="The unit of time stamps whose heading has none.  [default: the one that gives a plausible rate]",
+)
+
+
+def folder_option(explanation: str = "The model folder to write.") -> Decorator:
+    return click.option("-o", "--output", required=True, type=OUTPUT, metavar="DIR", help=explanation)
+
+
+def trained_option(trainer: str, required: bool = True) -> Decorator:
+    """-m, for a model that only `trainer` makes."""
+    explanation = f"The model from {trainer}."
+    return click.option("-m", "--model", "model_path", required=required, type=INPUT, metavar="DIR", help=explanation)

@@ -38,15 +38,17 @@ _WORRYING_SHARE = 0.07
 classes_option = click.option("--classes", type=INPUT, help="Lines of `CLASS [probability] word`, for --lm's classes.")
 weight_options = options(
     click.option(
-        "--lm-scale", type=Number(0, 1e4), metavar="X", help="Weight of language scores.  [default: as stored]"
+        "--lm-scale", type=Number(0, 1e4), metavar="X", help="Weight of the language scores.  [default: as stored]"
     ),
     click.option(
         "--penalty", type=ANY_NUMBER, metavar="X", help="Natural log added for each word.  [default: as stored]"
     ),
 )
 bias_options = options(
-    click.option("--bias", type=INPUT, multiple=True, help="An MLF of `[start end] word weight`. Several add up."),
-    click.option("--bias-scale", type=Number(-1e3, 1e3), default=1.0, metavar="X", help="Multiplies its weights."),
+    click.option("--bias", type=INPUT, multiple=True, help="An MLF of `[start end] word weight`."),
+    click.option(
+        "--bias-scale", type=Number(-1e3, 1e3), default=1.0, metavar="X", help="Multiplies the weights of --bias."
+    ),
 )
 search_options = options(
     dictionary_option,

@@ -73,14 +73,11 @@ def speakers_of(path: str | None, recordings: Iterable[str]) -> dict[str, str]:
     return read_speakers(path, list(recordings)) if path else {name: name for name in recordings}
 
 
-tsv_option = click.option("--tsv", nargs=2, metavar="CONDITION SYSTEM", help="Print rows for results.tsv instead.")
-
-
 def features_option(known: Sequence[str], usual: Sequence[str]) -> Decorator:
     def split(context: click.Context, parameter: click.Parameter, value: str) -> list[str]:
         return [click.Choice(known)(name.strip(), parameter, context) for name in dict.fromkeys(value.split(","))]
 
-    explanation = f"Any of: {', '.join(known)}."
+    explanation = f"The features to use, of: {', '.join(known)}."
     return click.option("--features", default=",".join(usual), callback=split, metavar="A,B,...", help=explanation)
 
 

@@ -23,12 +23,18 @@ distance_option = click.option(
     "--distance",
     type=click.Choice(["articulatory", "nasal-stops", "plain"]),
     default="articulatory",
-    help="Between phones: by features of ARPAbet or English IPA; the same with nasals as stops; or same or not.",
+    help="How phones differ: by features of ARPAbet or English IPA; likewise, with nasals as stops; or same or not.",
 )
 grouping_options = options(
     height_option,
-    click.option("--pause", type=Number(0, 1e6), default=3.0, metavar="SECONDS", help="A longer one ends a label."),
-    click.option("--gap", type=Number(0, 1e6), default=4.0, metavar="HEIGHTS", help="A wider one ends a label."),
+    click.option("--pause", type=Number(0, 1e6), default=3.0, metavar="SECONDS", help="A longer pause ends a label."),
+    click.option(
+        "--gap",
+        type=Number(0, 1e6),
+        default=4.0,
+        metavar="HEIGHTS",
+        help="A wider gap, in letter heights, ends a label.",
+    ),
 )
 
 

@@ -31,7 +31,9 @@ TRIGRAM = "trigram"
 audio_options = options(
     model_option,
     dictionary_option,
-    click.option("--lattices", type=INPUT, metavar="DIR", help="From mm-decode --lattices. They also serve to adapt."),
+    click.option(
+        "--lattices", type=INPUT, metavar="DIR", help="Lattices from mm-decode --lattices. They also serve to adapt."
+    ),
     adaptation_options,
     inputs_option,
 )

@@ -11,7 +11,17 @@ import click
 from mmtk.core.errors import listing
 from mmtk.core.resources import LIBRARY, cmudict
 from mmtk.search.options import Pruning
-from mmtk.tools._common import INPUT, MODEL, Decorator, Number, Run, options, speakers_option
+from mmtk.tools._common import (
+    DICTIONARY,
+    INPUT,
+    LETTER_TO_SOUND,
+    MODEL,
+    Decorator,
+    Number,
+    Run,
+    options,
+    speakers_option,
+)
 
 if TYPE_CHECKING:
     from mmtk.formats.script import Source
@@ -35,14 +45,13 @@ model_option = click.option(
 dictionary_option = click.option(
     "-d",
     "--dictionary",
-    type=INPUT,
+    type=DICTIONARY,
     multiple=True,
-    help="Pronunciations to use in place of the model's own. Several are merged.",
+    help="Pronunciations in place of the model's own: a dictionary, or a model that has one.",
 )
 g2p_option = click.option(
     "--g2p",
-    type=INPUT,
-    metavar="DIR",
+    type=LETTER_TO_SOUND,
     help="A letter-to-sound model for words that the dictionary lacks.  [default: learnt from a large dictionary]",
 )
 no_adapt_option = click.option("--no-adapt", is_flag=True, help="Do not adapt to the speakers.")
@@ -54,7 +63,7 @@ adaptation_options = options(
 
 
 def pruning_options(beam: float | None) -> Decorator:
-    beam_help = "Natural log; 0 searches exactly. It widens by itself when no path reaches the end."
+    beam_help = "Prune paths this far behind the best (natural log); 0 is exact. It widens when no path ends."
     beam_help += "" if beam else "  [default: the model's]"
     return options(
         click.option("--beam", type=Number(0), default=beam, metavar="X", help=beam_help),

@@ -18,7 +18,7 @@ _USUAL = SceneOptions()
 _SQUARE_CM = 1e-4
 
 camera_option = click.option(
-    "--camera", type=INPUT, help="FX, FY, CX, CY and DEPTHUNIT.  [default: the camera.cfg of each input]"
+    "--camera", type=INPUT, help="A config with FX, FY, CX, CY and DEPTHUNIT.  [default: the camera.cfg of each input]"
 )
 scene_options = options(
     click.option(
@@ -32,28 +32,28 @@ scene_options = options(
         type=ANY_NUMBER,
         nargs=6,
         metavar="X0 X1 Y0 Y1 Z0 Z1",
-        help="In metres to the right of the camera, up from the table, and ahead.  [default: over the table]",
+        help="Where to look, in metres right of the camera, up from the table, ahead.  [default: over the table]",
     ),
     click.option(
         "--least-area",
         type=Number(0, 1e4),
         default=round(_USUAL.least_area / _SQUARE_CM),
         metavar="CM2",
-        help="Of an object, as the camera sees it.",
+        help="The smallest object, as the camera sees it.",
     ),
     click.option(
         "--level",
         type=Number(0, 90),
         default=_USUAL.level_degrees,
         metavar="DEGREES",
-        help="Blobs: a surface that slopes less is removed.",
+        help="For blobs: a surface that slopes less is removed.",
     ),
     click.option(
         "--crease",
         type=Number(0, 180),
         default=_USUAL.crease_degrees,
         metavar="DEGREES",
-        help="Clusters: a concave fold that is sharper parts two objects.",
+        help="For clusters: a concave fold that is sharper parts two objects.",
     ),
     camera_option,
 )

@@ -8,24 +8,19 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.batch.output import path_in
-from mmtk.tools._common import CONTEXT, INPUT, Run, counted, inputs_option, output_option, tool
+from mmtk.tools._common import INPUT, Run, counted, folder_option, inputs_option, output_option, tool, tool_group
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Label, Transcription
     from mmtk.formats.script import Source
 
-_EXAMPLES = (
-    "mm-actions detect -S tracks.scp -o events.mlf",
-    "mm-actions classify -I events.mlf -S tracks.scp -o actions.mlf",
-    "mm-actions features -I events.mlf -S tracks.scp -o motion | mm-classify -m gm -I events.mlf",
-)
 _LABEL_FILE = "labels.mlf"
 _events_option = click.option(
-    "-I", "--events", required=True, type=INPUT, help="From mm-actions detect, or any timed labels."
+    "-I", "--events", required=True, type=INPUT, help="Events from mm-actions detect, or any timed labels."
 )
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  " + "\n  ".join(_EXAMPLES))
+@tool_group()
 def main() -> None:
     """Find when a hand moves an object, and tell grabs from pushes and pulls.
 
@@ -33,7 +28,7 @@ def main() -> None:
     """
 
 
-@tool(_EXAMPLES[0], group=main)
+@tool("mm-actions detect -S tracks.scp -o events.mlf", group=main)
 @click.option(
     "--method",
     type=click.Choice(["displacement", "signs"]),
@@ -53,7 +48,7 @@ def detect(run: Run, method: str, inputs: list[str], lists: list[str], output: s
     return f"found {counted(sum(len(events) for _, events in found), 'event')} in {run.done(len(sources), 'recording')}"
 
 
-@tool(_EXAMPLES[1], group=main)
+@tool("mm-actions classify -I events.mlf -S tracks.scp -o actions.mlf", group=main)
 @_events_option
 @inputs_option
 @output_option
@@ -80,12 +75,14 @@ def classify(run: Run, events: str, inputs: list[str], lists: list[str], output:
     return f"classified the events of {run.done(len(sources), 'recording')}"
 
 
-@tool(_EXAMPLES[2], group=main)
+@tool("mm-actions features -I events.mlf -S tracks.scp -o motion | mm-classify -m gm -I events.mlf", group=main)
 @_events_option
 @click.option("--reference", type=INPUT, help=f"True labels. The events get their actions, in DIR/{_LABEL_FILE}.")
-@click.option("--null", default="none", metavar="NAME", help="The label there of an event that overlaps none.")
+@click.option(
+    "--null", default="none", metavar="NAME", help="With --reference: the class of an event that overlaps no label."
+)
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for ID.fea.")
+@folder_option("The folder for ID.fea.")
 def features(
     run: Run, events: str, reference: str | None, null: str, inputs: list[str], lists: list[str], output: str
 ) -> str:
@@ -97,7 +94,6 @@ def features(
     from mmtk.formats.labels import read_labels
     from mmtk.formats.object_tracks import read_tracks
     from mmtk.formats.parameters import format_parameters
-    from mmtk.formats.script import format_script_line
     from mmtk.scene.actions import motion_features, name_events
     from mmtk.scene.interactions import interaction_of
 
@@ -118,5 +114,5 @@ def features(
     written = {source.id: result for source, result in run.each(write, sources) if result}
     if truths:
         run.write_mlf(os.path.join(output, _LABEL_FILE), ((name, [own[1]]) for name, own in written.items()), "lab")
-    run.outputs.write("-", [format_script_line(path) for path, _ in written.values()])
+    run.print_list(path for path, _ in written.values())
     return f"wrote {counted(len(written), 'file')} to {output}"

@@ -9,7 +9,7 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError
-from mmtk.tools._common import INPUT, Number, Run, counted, inputs_option, tool
+from mmtk.tools._common import INPUT, Number, Run, counted, folder_option, inputs_option, tool
 from mmtk.tools._decoding import Decoding, Session, decoding_options
 from mmtk.tools._recognition import open_listener, with_guesses
 
@@ -29,26 +29,38 @@ _METHODS = ["mllr", "cmllr", "map", "mllr-map", "cmllr-mllr", "cmllr-map", "cmll
 @click.option("--per-speaker", is_flag=True, help="Write an HTK transform file for each speaker, not a model.")
 @click.option("--variances", is_flag=True, help="Adapt variances too, and under MAP the weights.")
 @click.option(
-    "--regression-classes", type=click.IntRange(1, 1024), default=32, metavar="N", help="For MLLR; 1 is global."
+    "--regression-classes",
+    type=click.IntRange(1, 1024),
+    default=32,
+    metavar="N",
+    help="For MLLR: the most classes; 1 is global.",
 )
-@click.option("--regression-tree", type=INPUT, help="HTK's regression tree or base classes, in place of those.")
 @click.option(
-    "--least-frames", type=Number(0), default=700.0, metavar="N", help="For a class to have its own transform."
+    "--regression-tree", type=INPUT, help="HTK's regression tree or base classes, in place of --regression-classes."
+)
+@click.option(
+    "--least-frames",
+    type=Number(0),
+    default=700.0,
+    metavar="N",
+    help="The frames that a class needs for a transform of its own.",
 )
 @click.option("--blocks", type=click.IntRange(1), default=1, metavar="N", help="Equal diagonal blocks of a transform.")
 @click.option(
     "--prior-frames",
     type=Number(0, 1e9),
     metavar="N",
-    help="Weight of no change in a transform.  [default: 50; CMLLR 200]",
+    help="Weight of no change in a transform, in frames.  [default: 50; CMLLR 200]",
 )
 @click.option(
     "--tau", type=Number(1e-3, 1e9), default=10.0, metavar="FRAMES", help="Weight of each old Gaussian in MAP."
 )
-@click.option("--passes", type=click.IntRange(1, 100), default=2, metavar="N", help="Of alignment and estimation.")
+@click.option(
+    "--passes", type=click.IntRange(1, 100), default=2, metavar="N", help="Passes of alignment and estimation."
+)
 @decoding_options
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model or the transforms to write.")
+@folder_option("The model or the transforms to write.")
 def main(
     run: Run,
     labels: str | None,

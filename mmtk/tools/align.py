@@ -10,7 +10,7 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.search.options import ALIGNMENT_PRUNING
-from mmtk.tools._common import INPUT, Run, inputs_option, output_option, rate_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, output_option, rate_option, tool
 from mmtk.tools._recognition import (
     adaptation_options,
     dictionary_option,
@@ -53,7 +53,7 @@ _TIERED = {".textgrid": "textgrid", ".eaf": "elan"}
     type=click.Choice(["mlf", "textgrid", "elan", "ctm"]),
     help="For textgrid and elan, -o may be a folder.  [default: by the name of -o, else mlf]",
 )
-@click.option("--quality", metavar="FILE", help="Write a table of how well each transcript fits.")
+@click.option("--quality", type=OUTPUT, help="Write a table of how well each transcript fits.")
 @dictionary_option
 @g2p_option
 @adaptation_options

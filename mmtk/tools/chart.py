@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.tools._common import INPUT, Run, counted, inputs_option, output_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, counted, inputs_option, output_option, tool
 from mmtk.tools._ink import grouping_options, ink_sources, y_up_option
 
 if TYPE_CHECKING:
@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 @tool("mm-chart -I labels.mlf --pictures charts -o schedule.tsv board.inkml")
 @click.option("-I", "--labels", type=INPUT, help="Timed readings, from mm-ink spellings or mm-learn-words.")
-@click.option("--pictures", metavar="DIR", help="Draw each finished chart as DIR/ID.svg.")
-@click.option("--format", "kind", type=click.Choice(["svg", "png", "pdf"]), default="svg", help="Of the pictures.")
-@click.option("--roles", "roles_path", metavar="FILE", help="Write an MLF of what kind of thing each label names.")
+@click.option("--pictures", type=OUTPUT, metavar="DIR", help="Draw each finished chart as DIR/ID.svg.")
+@click.option(
+    "--to", "kind", type=click.Choice(["svg", "png", "pdf"]), default="svg", help="The format of the pictures."
+)
+@click.option("--roles", "roles_path", type=OUTPUT, help="Write an MLF of what kind of thing each label names.")
 @grouping_options
 @y_up_option
 @inputs_option

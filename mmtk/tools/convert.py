@@ -7,10 +7,23 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError
-from mmtk.tools._common import CONTEXT, INPUT, Run, counted, inputs_option, output_option, rate_option, tool
+from mmtk.tools._common import (
+    DICTIONARY,
+    INPUT,
+    MODEL,
+    OUTPUT,
+    Run,
+    counted,
+    folder_option,
+    inputs_option,
+    output_option,
+    rate_option,
+    tool,
+    tool_group,
+)
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-convert from-htk --hmm-list tiedlist -o am hmmdefs")
+@tool_group()
 def main() -> None:
     """Convert models, tracks, labels, grammars and dictionaries between formats."""
 
@@ -18,9 +31,9 @@ def main() -> None:
 @tool("mm-convert from-htk --hmm-list tiedlist -d dict -C config -o am macros hmmdefs", group=main)
 @click.argument("mmfs", nargs=-1, required=True, type=INPUT)
 @click.option("--hmm-list", type=INPUT, help="HTK's list of HMMs, tied or not.  [default: every HMM in the files]")
-@click.option("-d", "--dictionary", type=INPUT, help="Pronunciations to keep in the model.")
+@click.option("-d", "--dictionary", type=DICTIONARY, help="Pronunciations to keep in the model.")
 @click.option("-C", "--config", type=INPUT, help="The settings that made the features, so that the model takes audio.")
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
+@folder_option()
 def from_htk(
     run: Run, mmfs: list[str], hmm_list: str | None, dictionary: str | None, config: str | None, output: str
 ) -> str:
@@ -41,9 +54,9 @@ def from_htk(
 
 
 @tool("mm-convert to-htk -o htk am", group=main)
-@click.argument("model_path", metavar="MODEL", type=INPUT)
+@click.argument("model_path", metavar="MODEL", type=MODEL)
 @click.option("--binary", is_flag=True, help="Write hmmdefs in HTK's binary form.")
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for hmmdefs, hmmlist, dict and config.")
+@folder_option("The folder for hmmdefs, hmmlist, dict and config.")
 def to_htk(run: Run, model_path: str, binary: bool, output: str) -> str:
     """Write a model as HTK's files. `mm-feats -m MODEL` makes the features that go with them."""
     from mmtk.recogniser.htk_models import export_model
@@ -61,17 +74,17 @@ def to_htk(run: Run, model_path: str, binary: bool, output: str) -> str:
     group=main,
 )
 @click.option("--to", "target", required=True, type=click.Choice(["htk", "csv", "wav", "ark"]), help="The format.")
-@click.option("--scp", metavar="FILE", help="With --to ark, also write Kaldi's index.")
+@click.option("--scp", type=OUTPUT, help="With --to ark, also write Kaldi's index.")
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="PATH", help="A folder; with --to ark, a file.")
+@click.option("-o", "--output", required=True, type=OUTPUT, metavar="PATH", help="A folder; with --to ark, a file.")
 def tracks(
     run: Run, target: str, scp: str | None, rate: float | None, inputs: list[str], lists: list[str], output: str
 ) -> str:
     """Convert tracks and audio, with their values unchanged."""
     if scp and (target != "ark" or output == "-"):
         raise click.UsageError("--scp goes with --to ark and a named archive")
-    from mmtk.formats.script import Source, format_script_line
+    from mmtk.formats.script import Source
     from mmtk.formats.tracks import TRACK_SUFFIXES, format_as, read_source
 
     sources = run.sources(inputs, lists)
@@ -85,7 +98,7 @@ def tracks(
         return path
 
     if target != "ark":
-        run.outputs.write("-", [format_script_line(path) for _, path in run.each(write, sources)])
+        run.print_list(path for _, path in run.each(write, sources))
         return f"wrote {run.done(len(sources), 'file')} to {output}"
     index, size = [], 0
     with run.outputs.open(output) as archive:
@@ -118,7 +131,12 @@ def tracks(
 )
 @click.option("--confidences", is_flag=True, help="With --to ctm, write log posteriors as confidences.")
 @click.option(
-    "-o", "--output", default="-", metavar="PATH", help="A file; for lab, textgrid, elan and audacity, a folder."
+    "-o",
+    "--output",
+    default="-",
+    type=OUTPUT,
+    metavar="PATH",
+    help="A file; for lab, textgrid, elan and audacity, a folder.",
 )
 def labels(run: Run, files: list[str], target: str, tiers: list[str], confidences: bool, output: str) -> str:
     """Convert and join MLFs, .lab files, TextGrids, ELAN and Audacity files, CTM, `id words` and `words (id)` (trn).
@@ -173,8 +191,8 @@ def network(run: Run, source: str, lm: bool, output: str) -> str:
     return f"wrote a network of {counted(len(words.words), 'word')} and {counted(len(words.arcs), 'arc')}"
 
 
-@tool("mm-convert dictionary -o dict cmudict.dict extra.txt", group=main)
-@click.argument("files", nargs=-1, required=True, type=INPUT)
+@tool("mm-convert dictionary -o dict english extra.txt", group=main)
+@click.argument("files", nargs=-1, required=True, type=DICTIONARY)
 @output_option
 def dictionary(run: Run, files: list[str], output: str) -> str:
     """Join dictionaries in HTK's or CMU's style into one sorted HTK dictionary."""

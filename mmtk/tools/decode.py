@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mmtk.batch.output import path_in
-from mmtk.tools._common import Number, Run, inputs_option, output_option, tool
+from mmtk.tools._common import OUTPUT, Number, Run, inputs_option, output_option, tool
 from mmtk.tools._decoding import Decoding, Session, decoding_options
 
 _CLASS_STRINGS = 100
@@ -20,7 +20,7 @@ _CLASS_STRINGS = 100
     "--nbest", type=click.IntRange(1, 100_000), metavar="N", help="The N best word strings, with score parts."
 )
 @click.option("--confidences", is_flag=True, help="Add each word's posterior probability, as `conf P`.")
-@click.option("--lattices", metavar="DIR", help="Also write DIR/ID.lat, in HTK's lattice format.")
+@click.option("--lattices", type=OUTPUT, metavar="DIR", help="Also write DIR/ID.lat, in HTK's lattice format.")
 @click.option(
     "--lattice-beam",
     type=Number(0),

@@ -2,14 +2,12 @@
 
 import click
 
-from mmtk.tools._common import INPUT, Run, inputs_option, rate_option, speakers_option, tool
+from mmtk.tools._common import INPUT, MODEL, Run, folder_option, inputs_option, rate_option, speakers_option, tool
 
 
 @tool("mm-feats -o features audio/*.wav > features.scp")
 @click.option("-C", "--config", type=INPUT, help="HTK settings, with HTK's defaults.  [default: 13 MFCCs, C0 included]")
-@click.option(
-    "-m", "--model", type=INPUT, metavar="DIR", help="Write the frames that this model scores, for HTK's use."
-)
+@click.option("-m", "--model", type=MODEL, help="Write the frames that this model scores, for HTK's use.")
 @click.option(
     "--sample-rate",
     type=click.IntRange(1000, 768_000),
@@ -19,7 +17,7 @@ from mmtk.tools._common import INPUT, Run, inputs_option, rate_option, speakers_
 @speakers_option
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for ID.fea and frontend.cfg.")
+@folder_option("The folder for ID.fea and frontend.cfg.")
 def main(
     run: Run,
     config: str | None,
@@ -40,7 +38,6 @@ def main(
         raise click.UsageError("-m has its own settings" if model else "--speakers goes with -m")
 
     from mmtk.features.provenance import read_settings
-    from mmtk.formats.script import format_script_line
     from mmtk.recogniser.extraction import Extractor, check_folder, write_features, write_record
 
     sources = run.sources(inputs, lists)
@@ -61,5 +58,5 @@ def main(
         record = extractor.record
     if paths:
         write_record(record, output, run.outputs)
-    run.outputs.write("-", map(format_script_line, paths))
+    run.print_list(paths)
     return f"wrote {run.done(len(sources), 'feature file')} to {output}"

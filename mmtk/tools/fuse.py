@@ -12,7 +12,18 @@ import click
 from mmtk.core.errors import UserError
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.fusion.options import DEFAULT_DROPOUT, METHODS, TRAINERS, FuserOptions, NetworkOptions, Timing
-from mmtk.tools._common import CONTEXT, INPUT, Number, Run, counted, options, output_option, seed_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    Number,
+    Run,
+    counted,
+    folder_option,
+    options,
+    output_option,
+    seed_option,
+    tool,
+    tool_group,
+)
 
 if TYPE_CHECKING:
     from mmtk.fusion.fuser import Fuser
@@ -24,10 +35,6 @@ _NETWORK_OPTIONS = {
     "network": {"layers", "width", "trainer", "iterations", "patience"},
     "decisions": {"layers", "width", "iterations", "patience", "softmax"},
 }
-_EXAMPLES = (
-    "mm-fuse train -I train.mlf -o fuser speech.mlf gesture.mlf",
-    "mm-fuse apply -m fuser speech.mlf gesture.mlf",
-)
 
 _matching_options = options(
     click.argument("scores", nargs=-1, required=True, type=INPUT),
@@ -47,16 +54,22 @@ _matching_options = options(
 )
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  " + "\n  ".join(_EXAMPLES))
+@tool_group()
 def main() -> None:
     """Combine the class scores of several streams."""
 
 
-@tool(_EXAMPLES[0], "mm-fuse train -I ref.mlf --group 2 --slots / --null none -o fuser said.mlf seen.mlf", group=main)
+@tool(
+    "mm-fuse train -I train.mlf -o fuser speech.mlf gesture.mlf",
+    "mm-fuse train -I ref.mlf --group 2 --slots / --null none -o fuser said.mlf seen.mlf",
+    group=main,
+)
 @click.option("-I", "--labels", required=True, type=INPUT, help="The true classes, of whole files or timed segments.")
 @_matching_options
 @click.option(
-    "--null", metavar="NAME", help="Learn this class for events that belong to no label.  [--continuous: null]"
+    "--null",
+    metavar="NAME",
+    help="Learn this class for events that belong to no label.  [default: no such class; with --continuous, null]",
 )
 @click.option("--continuous", is_flag=True, help="Also learn to find the segments, from the streams' timed events.")
 @click.option(
@@ -69,18 +82,21 @@ def main() -> None:
     "--dropout",
     type=Number(0, 0.9),
     metavar="SHARE",
-    help=f"Of training, with streams hidden.  [default: {DEFAULT_DROPOUT} if calibrated, else 0]",
+    help=f"The share of training that has streams hidden.  [default: {DEFAULT_DROPOUT} if calibrated, else 0]",
 )
 @click.option("--layers", type=click.IntRange(1, 2), metavar="N", help="Hidden layers of a network.  [default: 1]")
 @click.option(
-    "--width", type=click.IntRange(1, 1000), metavar="N", help="Their units.  [default: from the data; decisions: 64]"
+    "--width",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Units in a hidden layer.  [default: from the data; decisions: 64]",
 )
-@click.option("--trainer", type=click.Choice(TRAINERS), help="For a network on scores.  [default: scg]")
+@click.option("--trainer", type=click.Choice(TRAINERS), help="How a network on scores is trained.  [default: scg]")
 @click.option(
     "--iterations",
     type=click.IntRange(1, 10**6),
     metavar="N",
-    help="At most.  [default: 3000; decisions: 976, of 1,024 examples each]",
+    help="The most iterations of a network.  [default: 3000; decisions: 976, of 1,024 examples each]",
 )
 @click.option(
     "--patience",
@@ -90,7 +106,7 @@ def main() -> None:
 )
 @click.option("--softmax", is_flag=True, default=None, help="For decisions: a softmax for each slot, not sigmoids.")
 @seed_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The fuser's folder.")
+@folder_option()
 def train(
     run: Run,
     labels: str,
@@ -137,10 +153,12 @@ def train(
 
 
 @tool("mm-fuse apply -o fused.mlf speech.mlf gesture.mlf", f"mm-fuse apply -m fuser speech.mlf {_ABSENT}", group=main)
-@click.option("-m", "--fuser", "fuser_path", type=INPUT, metavar="DIR", help="From mm-fuse train.  [default: the sum]")
+@click.option(
+    "-m", "--model", "fuser_path", type=INPUT, metavar="DIR", help="The fuser from mm-fuse train.  [default: the sum]"
+)
 @click.option("-I", "--segments", type=INPUT, help="An MLF whose times mark what to decide on.")
 @_matching_options
-@click.option("--weights", metavar="W,W,...", help="Without a fuser: one for each score file.  [default: all 1]")
+@click.option("--weights", metavar="W,W,...", help="Without a fuser: a weight for each score file.  [default: all 1]")
 @output_option
 def apply(
     run: Run,

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mmtk.core.errors import UserError, listing, nearest
-from mmtk.tools._common import INPUT, Number, Run, counted, inputs_option, output_option, speakers_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    Number,
+    Run,
+    counted,
+    inputs_option,
+    output_option,
+    speakers_option,
+    time_unit_option,
+    tool,
+)
 from mmtk.tools._gaze import areas_option
 
 if TYPE_CHECKING:
@@ -27,7 +37,10 @@ _FIELDS = ("x", "y", "pupil", "time", "start", "end", "duration", "trial", "mess
 )
 @click.option("--rate", type=Number(5, 20000), metavar="HZ", help="Samples a second, for tables without times.")
 @click.option(
-    "--degrees-per-pixel", type=Number(1e-6, 360), metavar="D", help="Visual angle.  [default: the file's, if it says]"
+    "--degrees-per-pixel",
+    type=Number(1e-6, 360),
+    metavar="DEGREES",
+    help="The visual angle of a pixel.  [default: the file's, if it says]",
 )
 @areas_option
 @click.option(
@@ -37,30 +50,47 @@ _FIELDS = ("x", "y", "pupil", "time", "start", "end", "duration", "trial", "mess
     "--method",
     type=click.Choice(["adaptive", "thresholds", "tracker"]),
     default="adaptive",
-    help="Follow the noise; use 30 deg/s and 8000 deg/s2; or take the tracker's own events.",
+    help="Thresholds that follow the noise; 30 deg/s and 8000 deg/s2; or the tracker's own events.",
 )
-@click.option("--eye", type=click.Choice(["both", "left", "right"]), default="both", help="Both: whichever are seen.")
+@click.option(
+    "--eye",
+    type=click.Choice(["both", "left", "right"]),
+    default="both",
+    help="The eye to follow; both averages those that are seen.",
+)
 @click.option("--whole", is_flag=True, help="Keep a file's trials together, on one clock.")
 @click.option("--zero", metavar="MESSAGE", help="Count time from the first message that holds this text.")
 @click.option("--offset", type=Number(-1e10, 1e10), default=0.0, metavar="SECONDS", help="Add this to all times.")
-@click.option("--screen", nargs=2, type=Number(1, 1e5), metavar="W H", help="Pixels.  [default: the file's]")
+@click.option(
+    "--screen",
+    nargs=2,
+    type=Number(1, 1e5),
+    metavar="W H",
+    help="The size of the screen in pixels.  [default: the file's]",
+)
 @click.option("--fractions", is_flag=True, help="Positions are fractions of the screen.")
 @click.option(
     "--origin",
     type=click.Choice(["top-left", "bottom-left", "centre"]),
     default="top-left",
-    help="Of the file's positions. From the last two, y counts upwards.",
+    help="Where the file's positions count from. From the last two, y counts upwards.",
 )
-@click.option("--time-unit", type=click.Choice(["s", "ms", "us", "ns"]), help="[default: the one that is plausible]")
+@time_unit_option
 @click.option(
     "--column",
     "columns",
     multiple=True,
     type=(click.Choice(_FIELDS), str),
     metavar="FIELD HEADING",
-    help=f"Where a table has one of: {', '.join(_FIELDS)}.",
+    help=f"The heading under which a table has one of: {', '.join(_FIELDS)}.",
 )
-@click.option("--set", "changes", multiple=True, metavar="NAME=VALUE", help="Change a setting of the adaptive method.")
+@click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Change a setting of the adaptive method, as --tune prints them.",
+)
 @click.option(
     "--tune",
     type=INPUT,

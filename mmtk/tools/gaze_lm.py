@@ -10,16 +10,18 @@ import click
 
 from mmtk.core.errors import UserError
 from mmtk.tools._common import (
-    CONTEXT,
     INPUT,
     Number,
     Run,
     counted,
+    folder_option,
     options,
     output_option,
     seed_option,
     speakers_option,
     tool,
+    tool_group,
+    trained_option,
 )
 from mmtk.tools._gaze import (
     areas_option,
@@ -60,7 +62,7 @@ _use_options = options(
 _WEIGHT_HELP = "The cache's share of a word's probability.  [default: 0.6]"
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-gaze-lm bias --links links.csv events.mlf > bias.mlf")
+@tool_group()
 def main() -> None:
     """Make the words that a speaker looks at likelier, as a bias file."""
 
@@ -82,7 +84,7 @@ def main() -> None:
     help="Rarer words count as <unk>.  [default: 1 with --links, else 2]",
 )
 @events_argument
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder.")
+@folder_option()
 def train(
     run: Run,
     words_path: str,
@@ -131,7 +133,7 @@ def train(
     "mm-gaze-lm bias -m gaze-lm --areas areas.csv --check first.mlf --speakers utt2spk -o bias.mlf events.mlf",
     group=main,
 )
-@click.option("-m", "--model", "model_path", type=INPUT, metavar="DIR", help="What `train` wrote.")
+@trained_option("mm-gaze-lm train", required=False)
 @links_option(required=False)
 @click.option("--weight", type=Number(0, 1), metavar="X", help=_WEIGHT_HELP)
 @click.option(
@@ -200,13 +202,15 @@ def bias(
 
 
 @tool("mm-gaze-lm perplexity -m gaze-lm -I words.mlf --weight 0 --weight 0.6 events.mlf", group=main)
-@click.option("-m", "--model", "model_path", required=True, type=INPUT, metavar="DIR", help="What `train` wrote.")
+@trained_option("mm-gaze-lm train")
 @words_option()
-@click.option("--weight", "weights", multiple=True, type=Number(0, 1), metavar="X", help=_WEIGHT_HELP + " Repeatable.")
+@click.option("--weight", "weights", multiple=True, type=Number(0, 1), metavar="X", help=_WEIGHT_HELP)
 @click.option(
     "--tsv", nargs=2, metavar="CONDITION SYSTEM", help="Print rows for results.tsv. {} stands for the weight."
 )
-@click.option("--metric", "metrics", multiple=True, type=click.Choice(_METRICS), help="[default: all]")
+@click.option(
+    "--metric", "metrics", multiple=True, type=click.Choice(_METRICS), help="What to measure.  [default: all]"
+)
 @_use_options
 def perplexity(
     run: Run,

@@ -9,7 +9,18 @@ import click
 
 from mmtk.core.errors import UserError, nearest
 from mmtk.gaze.noise_features import INFORMATION, MEASUREMENTS
-from mmtk.tools._common import CONTEXT, INPUT, Run, counted, output_option, speakers_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    Run,
+    counted,
+    folder_option,
+    output_option,
+    speakers_option,
+    tool,
+    tool_group,
+    trained_option,
+    tsv_option,
+)
 from mmtk.tools._gaze import (
     features_option,
     links_option,
@@ -17,7 +28,6 @@ from mmtk.tools._gaze import (
     read_timed,
     report_classes,
     speakers_of,
-    tsv_option,
     words_option,
 )
 
@@ -32,7 +42,7 @@ conditions_option = click.option(
 events_option = click.option("--events", "events_path", type=INPUT, help="What mm-gaze-events wrote.")
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-gaze-noise apply -m noise-model sessions.tsv")
+@tool_group()
 def main() -> None:
     """Measure how speech and gaze answer to noise, and infer the noise from them."""
 
@@ -175,7 +185,7 @@ def compare(
 @features_option(MEASUREMENTS, INFORMATION)
 @speakers_option
 @table_argument
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder.")
+@folder_option()
 def train(run: Run, conditions_path: str, features: list[str], speakers: str | None, table: str, output: str) -> str:
     """Train a support vector machine to name a session's condition. Its two settings are cross-validated by speaker."""
     import numpy as np
@@ -193,7 +203,7 @@ def train(run: Run, conditions_path: str, features: list[str], speakers: str | N
 
 
 @tool("mm-gaze-noise apply -m noise-model sessions.tsv > inferred.txt", group=main)
-@click.option("-m", "--model", "model_path", required=True, type=INPUT, metavar="DIR", help="What `train` wrote.")
+@trained_option("mm-gaze-noise train")
 @table_argument
 @output_option
 def apply(run: Run, model_path: str, table: str, output: str) -> str:

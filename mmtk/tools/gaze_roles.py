@@ -4,7 +4,19 @@ import click
 
 from mmtk.core.errors import UserError
 from mmtk.gaze.role_features import FEATURES, USUAL_FEATURES
-from mmtk.tools._common import CONTEXT, INPUT, Number, Run, counted, output_option, speakers_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    Number,
+    Run,
+    counted,
+    folder_option,
+    output_option,
+    speakers_option,
+    tool,
+    tool_group,
+    trained_option,
+    tsv_option,
+)
 from mmtk.tools._gaze import (
     events_argument,
     features_option,
@@ -13,7 +25,6 @@ from mmtk.tools._gaze import (
     read_timed,
     report_classes,
     speakers_of,
-    tsv_option,
     words_option,
 )
 
@@ -22,7 +33,7 @@ updates_option = click.option(
 )
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-gaze-roles apply -m roles events.mlf > scored.mlf")
+@tool_group()
 def main() -> None:
     """Tell which fixations are about the task, and give each a relevance score.
 
@@ -84,7 +95,7 @@ def features(run: Run, speakers: str | None, events_path: str, output: str) -> s
 @features_option(FEATURES, USUAL_FEATURES)
 @speakers_option
 @events_argument
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder.")
+@folder_option()
 def train(run: Run, features: list[str], speakers: str | None, events_path: str, output: str) -> str:
     """Fit a naive Bayes classifier to fixations that have roles."""
     import numpy as np
@@ -106,11 +117,17 @@ def train(run: Run, features: list[str], speakers: str | None, events_path: str,
 
 
 @tool("mm-gaze-roles apply -m roles -I first-pass.mlf --links links.csv -o scored.mlf events.mlf", group=main)
-@click.option("-m", "--model", "model_path", required=True, type=INPUT, metavar="DIR", help="What `train` wrote.")
+@trained_option("mm-gaze-roles train")
 @words_option(required=False)
 @links_option(required=False)
 @updates_option
-@click.option("--decay", type=Number(1e-3, 1e3), default=1.0, metavar="X", help="Of the coupling, per second.")
+@click.option(
+    "--decay",
+    type=Number(1e-3, 1e3),
+    default=1.0,
+    metavar="X",
+    help="With -I: how fast the coupling decays, for each second.",
+)
 @speakers_option
 @events_argument
 @output_option

@@ -9,22 +9,27 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError, listing
-from mmtk.tools._common import CONTEXT, INPUT, Number, Run, counted, inputs_option, output_option, seed_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    OUTPUT,
+    Number,
+    Run,
+    counted,
+    folder_option,
+    inputs_option,
+    output_option,
+    seed_option,
+    tool,
+    tool_group,
+)
 from mmtk.tools._ink import grouping_options, height_option, ink_sources, item_id, y_up_option
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Transcription
     from mmtk.formats.script import Source
 
-_EXAMPLES = (
-    "mm-ink group -o grouped board.inkml",
-    "mm-ink tracks --level text -o tracks grouped/board.inkml | mm-decode -m letters --nbest 10 -o n.mlf",
-    "mm-ink spellings -I n.mlf -o spellings.mlf grouped/board.inkml",
-)
-_folder_option = click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write into.")
 
-
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  " + "\n  ".join(_EXAMPLES))
+@tool_group()
 def main() -> None:
     """Read pen strokes, group them into labels and symbols, and make tracks for recognising print.
 
@@ -33,33 +38,34 @@ def main() -> None:
 
 
 @tool("mm-ink convert --to csv -o csv notes.unp", group=main)
-@click.option("--to", "target", type=click.Choice(["inkml", "csv"]), default="inkml", help="CSV holds no groups.")
+@click.option(
+    "--to", "target", type=click.Choice(["inkml", "csv"]), default="inkml", help="The format. CSV holds no groups."
+)
 @y_up_option
 @inputs_option
-@_folder_option
+@folder_option("The folder for ID.inkml or ID.csv.")
 def convert(run: Run, target: str, y_up: bool, inputs: list[str], lists: list[str], output: str) -> str:
     """Write ink as DIR/ID.inkml or DIR/ID.csv, and print the list of them."""
     from mmtk.batch.output import path_in
     from mmtk.formats.ink_files import format_csv_ink, read_ink
     from mmtk.formats.inkml import format_inkml
-    from mmtk.formats.script import format_script_line
 
     def write(source: Source) -> str:
         ink, path = read_ink(source.path, y_up), path_in(output, source.id, f".{target}")
         run.outputs.write(path, format_csv_ink(ink) if target == "csv" else format_inkml(ink))
-        return format_script_line(path)
+        return path
 
     sources = ink_sources(run, inputs, lists)
-    run.outputs.write("-", (line for _, line in run.each(write, sources)))
+    run.print_list(path for _, path in run.each(write, sources))
     return f"converted {run.done(len(sources), 'file')}"
 
 
-@tool(_EXAMPLES[0], group=main)
+@tool("mm-ink group -o grouped board.inkml", group=main)
 @grouping_options
-@click.option("--labels", metavar="FILE", help="Also write an MLF with the times and kinds of the groups.")
+@click.option("--write-labels", "labels", type=OUTPUT, help="Also write an MLF with the times and kinds of the groups.")
 @y_up_option
 @inputs_option
-@_folder_option
+@folder_option("The folder for ID.inkml.")
 def group(
     run: Run,
     height: float | None,
@@ -79,7 +85,6 @@ def group(
     from mmtk.core.transcription import Label
     from mmtk.formats.ink_files import read_ink
     from mmtk.formats.inkml import format_inkml
-    from mmtk.formats.script import format_script_line
     from mmtk.ink.grouping import WORD, GroupingOptions, group_strokes, span_of
 
     def write(source: Source) -> list[Label]:
@@ -91,25 +96,33 @@ def group(
     pages = {source.id: found for source, found in run.each(write, sources)}
     if labels:
         run.write_mlf(labels, ((page, [found]) for page, found in pages.items()))
-    run.outputs.write("-", (format_script_line(path_in(output, page, ".inkml")) for page in pages))
+    run.print_list(path_in(output, page, ".inkml") for page in pages)
     return f"found {counted(sum(map(len, pages.values())), 'group')} in {run.done(len(sources), 'file')}"
 
 
-@tool("mm-ink tracks --level word --labels letters.mlf -o tracks notes.unp > train.scp", group=main)
+@tool("mm-ink tracks --level word --write-labels letters.mlf -o tracks notes.unp > train.scp", group=main)
 @click.option("--level", metavar="NAME", help="A track for each group of this level.  [default: for each file]")
 @click.option("--symbols", is_flag=True, help="Each track is one symbol, not a line of letters.")
 @click.option(
-    "--labels", metavar="FILE", help="Write an MLF of the letters that the ink is annotated with; _ is a space."
+    "--write-labels",
+    "labels",
+    type=OUTPUT,
+    help="Also write an MLF of the letters that the ink is annotated with; _ is a space.",
 )
 @height_option
-@click.option("--baseline", type=Number(-1e12, 1e12), metavar="Y", help="Where letters stand.  [default: measured]")
+@click.option(
+    "--baseline",
+    type=Number(-1e12, 1e12),
+    metavar="Y",
+    help="Where letters stand, in the ink's units.  [default: measured]",
+)
 @click.option(
     "--distort", type=click.IntRange(0, 100), default=0, metavar="N", help="Add N varied copies, for training."
 )
 @seed_option
 @y_up_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder; or FILE.ark, for one Kaldi archive.")
+@folder_option("The folder; or FILE.ark, for one Kaldi archive.")
 def tracks(
     run: Run,
     level: str | None,
@@ -139,7 +152,7 @@ def tracks(
     def make(source: Source) -> list[tuple[str, str, bytes]]:
         items, made = select_items(read_ink(source.path, y_up), level), []
         if labels and not any(item.text for item in items):
-            raise UserError("is not annotated with its text", path=source.path, remedy="leave out --labels")
+            raise UserError("is not annotated with its text", path=source.path, remedy="leave out --write-labels")
         for place, copy, track in item_tracks(items, TrackOptions(symbols, height, baseline, distort, seed)):
             if (text := items[place].text or "") or not labels:
                 name = (item_id(source.id, place) if level else source.id) + (f"~{copy}" if copy else "")
@@ -166,7 +179,7 @@ def tracks(
     return f"wrote {counted(len(written), 'track')} from {run.done(len(sources), 'file')}"
 
 
-@tool(_EXAMPLES[2], group=main)
+@tool("mm-ink spellings -I n.mlf -o spellings.mlf grouped/board.inkml", group=main)
 @click.option("-I", "--results", required=True, type=INPUT, help="What mm-decode made of the tracks, best or N-best.")
 @click.option("--level", default="text", metavar="NAME", help="The level that the tracks were made of.")
 @inputs_option

@@ -9,9 +9,19 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.intent.options import METHODS, SILENCE_MODES, IntentOptions
-from mmtk.tools._common import CONTEXT, INPUT, Run, counted, output_option, speakers_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    OUTPUT,
+    Run,
+    counted,
+    folder_option,
+    output_option,
+    speakers_option,
+    tool,
+    tool_group,
+    trained_option,
+)
 from mmtk.tools._labels import each_utterance, null_option
-from mmtk.tools._recognition import model_option
 
 if TYPE_CHECKING:
     from mmtk.core.scores import Segment
@@ -23,7 +33,7 @@ _raw_option = click.option("--raw", is_flag=True, help="Write the method's own s
 _AT_ONCE = 2000
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-intent train -I intents.mlf -o model words.mlf")
+@tool_group()
 def main() -> None:
     """Classify intents from words: reference transcripts or a recogniser's results.
 
@@ -39,26 +49,24 @@ def main() -> None:
     "--method",
     type=click.Choice(METHODS),
     default=IntentOptions.method,
-    help="linear is a support vector machine on words, pairs and runs of letters.",
+    help="The classifier. linear is a support vector machine on words, pairs and runs of letters.",
 )
 @click.option(
     "--silence",
     type=click.Choice(SILENCE_MODES),
     default=IntentOptions.silence,
-    help="Leave it out, keep it as a word, or keep it with no weight for the null class.",
+    help="Leave silence out, keep it as a word, or keep it with no weight for the null class.",
 )
 @null_option
 @speakers_option
-@click.option(
-    "--held-out", metavar="FILE", help="Write a score file from models that did not see the segment's speaker."
-)
+@click.option("--held-out", type=OUTPUT, help="Write a score file from models that did not see the segment's speaker.")
 @click.option(
     "--held-out-words",
     type=INPUT,
     help="Calibrate on these words, and score them for --held-out: a recogniser's result for the same recordings.",
 )
 @_raw_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
+@folder_option()
 def train(
     run: Run,
     files: list[str],
@@ -112,7 +120,7 @@ def train(
 
 @tool("mm-decode -m am --lm lm.arpa audio/*.wav | mm-intent apply -m model -I segments.mlf", group=main)
 @_words_argument
-@model_option
+@trained_option("mm-intent train")
 @click.option("-I", "--segments", type=INPUT, help="Labels whose times mark what to classify.  [default: whole files]")
 @_raw_option
 @output_option
@@ -140,7 +148,7 @@ def apply(run: Run, files: list[str], model_path: str, segments: str | None, raw
 
 
 @tool("mm-intent words -m model -n 5", group=main)
-@model_option
+@trained_option("mm-intent train")
 @click.option("-n", "--count", type=click.IntRange(1), default=10, metavar="N", help="Words for each intent.")
 @output_option
 def words(run: Run, model_path: str, count: int, output: str) -> str:

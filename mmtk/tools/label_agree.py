@@ -7,7 +7,7 @@ import click
 
 from mmtk.core.errors import UserError
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.tools._common import INPUT, Number, Run, counted, output_option, seed_option, tool
+from mmtk.tools._common import INPUT, Number, Run, counted, output_option, seed_option, tool, tsv_option
 from mmtk.tools._labels import durations_option, each_utterance, line_for, null_option, read_side_by_side
 
 
@@ -19,9 +19,7 @@ from mmtk.tools._labels import durations_option, each_utterance, line_for, null_
 @click.option("--classes", is_flag=True, help="Also give the kappa of each class against the rest.")
 @click.option("--confusions", is_flag=True, help="Also count the frames of each two labels.")
 @click.option("--present", is_flag=True, help="Compare only the utterances that every file has.")
-@click.option(
-    "--tsv", nargs=2, metavar="CONDITION SYSTEM", help="Print the agreement as a row for results.tsv instead."
-)
+@tsv_option
 @seed_option
 @output_option
 def main(

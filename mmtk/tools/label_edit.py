@@ -17,7 +17,9 @@ from mmtk.tools._labels import durations_option, each_utterance, line_for, null_
 @click.option("--map", "class_map", type=INPUT, help="Lines of `old new`.")
 @click.option("--rename", multiple=True, nargs=2, metavar="OLD NEW", help="Like one line of --map.")
 @click.option("--drop", multiple=True, metavar="NAME", help="Leave out the labels of this name.")
-@click.option("--sync", type=INPUT, help="A table from mm-sync: move each entry to the reference's clock.")
+@click.option(
+    "--clocks", "clock_table", type=INPUT, help="A table from mm-sync: move each entry to the reference's clock."
+)
 @click.option("--shift", type=Number(-1e10, 1e10), metavar="SECONDS", help="Add this to every time.")
 @click.option(
     "--null-threshold",
@@ -37,7 +39,7 @@ def main(
     class_map: str | None,
     rename: list[tuple[str, str]],
     drop: list[str],
-    sync: str | None,
+    clock_table: str | None,
     shift: float | None,
     null_threshold: float | None,
     null: str | None,
@@ -64,13 +66,13 @@ def main(
         return None if time is None else round(time * TICKS_PER_SECOND)
 
     names = (read_class_map(class_map) if class_map else {}) | dict(rename)
-    clocks, ends = read_clocks(sync) if sync else {}, read_durations(durations) if durations else {}
+    clocks, ends = read_clocks(clock_table) if clock_table else {}, read_durations(durations) if durations else {}
     read = read_all(files or ["-"])
     entries = dict(join_labels(read))
     edits = Edits(choose_null(null, read), split_words, names, frozenset(drop), ticks(null_threshold), join)
 
     def edited(utterance: str) -> Transcription:
-        clock, duration = line_for(utterance, clocks, sync), line_for(utterance, ends, durations)
+        clock, duration = line_for(utterance, clocks, clock_table), line_for(utterance, ends, durations)
         if shift:
             offset, drift = clock or Clock()
             clock = Clock(offset + round(shift * TICKS_PER_SECOND), drift)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from mmtk.tools._common import INPUT, Run, output_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, output_option, tool
 from mmtk.tools._labels import each_utterance, null_option, read_side_by_side
 
 
@@ -12,10 +12,10 @@ from mmtk.tools._labels import each_utterance, null_option, read_side_by_side
 @click.argument("first", type=INPUT)
 @click.argument("second", type=INPUT)
 @null_option
-@click.option("--report", metavar="FILE", help="Write the time that each class got from each file, as TSV.")
+@click.option("--report", type=OUTPUT, help="Write the time that each class got from each file, as TSV.")
 @output_option
 def main(run: Run, first: str, second: str, null: str | None, report: str | None, output: str) -> str:
-    """Fill the nulls and gaps of FIRST with the labels of SECOND.
+    """Fill the nulls and gaps of one labelling with another.
 
     FIRST wins wherever it has another label. Neighbours of one name are then joined. Scores are not kept.
     """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mmtk.tools._common import CONTEXT, INPUT, Run, counted, options, output_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, counted, options, output_option, tool, tool_group
 from mmtk.tools._labels import each_utterance, null_option, read_side_by_side
 
 if TYPE_CHECKING:
@@ -24,13 +24,15 @@ def _several(context: click.Context, parameter: click.Parameter, paths: list[str
 _common_options = options(
     click.argument("paths", metavar="TRANSCRIBER...", nargs=-1, type=INPUT, callback=_several),
     click.option("--unanimous", is_flag=True, help="Keep only what every transcriber agrees on."),
-    click.option("--report", metavar="FILE", help="Write every vote and its consistency, as TSV."),
+    click.option("--report", type=OUTPUT, help="Write every vote and its consistency, as TSV."),
     output_option,
 )
-_nbest_option = click.option("--nbest", is_flag=True, help="Write a score file, with every class that got a vote.")
+_class_scores_option = click.option(
+    "--class-scores", is_flag=True, help="Write a score file, with every class that got a vote."
+)
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-label-vote words anna.mlf ben.mlf cara.mlf")
+@tool_group()
 def main() -> None:
     """Settle the words, intents or segments of several transcribers by majority.
 
@@ -57,10 +59,10 @@ def words(run: Run, paths: list[str], unanimous: bool, report: str | None, outpu
 
 @tool("mm-label-vote intents --times aligned.mlf -o intents.mlf anna/ ben/ cara/", group=main)
 @click.option("--times", type=INPUT, help="The same words with their times, as mm-align writes them.")
-@_nbest_option
+@_class_scores_option
 @_common_options
 def intents(
-    run: Run, times: str | None, nbest: bool, paths: list[str], unanimous: bool, report: str | None, output: str
+    run: Run, times: str | None, class_scores: bool, paths: list[str], unanimous: bool, report: str | None, output: str
 ) -> str:
     """Vote on the intent of each word, and make a segment of each run of words with one intent.
 
@@ -74,16 +76,16 @@ def intents(
 
     files = pair_single_files([read_intent_words(path) for path in paths])
     aligned = read_labels(times) if times else None
-    result = _segments(unanimous, nbest)
+    result = _segments(unanimous, class_scores)
     return _vote(run, files, lambda utterance: vote_on_intents(files, utterance, aligned), result, report, output)
 
 
 @tool("mm-label-vote segments -o gestures.mlf anna:hands ben:hands cara:hands", group=main)
 @null_option
-@_nbest_option
+@_class_scores_option
 @_common_options
 def segments(
-    run: Run, null: str | None, nbest: bool, paths: list[str], unanimous: bool, report: str | None, output: str
+    run: Run, null: str | None, class_scores: bool, paths: list[str], unanimous: bool, report: str | None, output: str
 ) -> str:
     """Vote on the label of each moment, for timed labels such as gestures.
 
@@ -93,17 +95,17 @@ def segments(
     from mmtk.labels.vote import vote_on_time
 
     files = read_side_by_side(paths)
-    nothing, result = choose_null(null, files), _segments(unanimous, nbest)
+    nothing, result = choose_null(null, files), _segments(unanimous, class_scores)
     return _vote(run, files, lambda utterance: vote_on_time(files, utterance, nothing), result, report, output)
 
 
-def _segments(unanimous: bool, nbest: bool) -> Callable[[list[Ballot]], Transcription]:
+def _segments(unanimous: bool, class_scores: bool) -> Callable[[list[Ballot]], Transcription]:
     from mmtk.core.scores import as_transcription
     from mmtk.labels.vote import pooled, runs_of, winning_label
 
     def result(ballots: list[Ballot]) -> Transcription:
         runs = runs_of(ballots, unanimous)
-        return as_transcription(list(map(pooled, runs))) if nbest else [list(map(winning_label, runs))]
+        return as_transcription(list(map(pooled, runs))) if class_scores else [list(map(winning_label, runs))]
 
     return result
 

@@ -9,15 +9,17 @@ import click
 from mmtk.core.errors import UserError, listing
 from mmtk.tools._common import (
     ANY_NUMBER,
-    CONTEXT,
     INPUT,
+    OUTPUT,
     Number,
     Run,
     counted,
+    folder_option,
     options,
     output_option,
     seed_option,
     tool,
+    tool_group,
 )
 from mmtk.tools._ink import distance_option
 from mmtk.tools._meetings import ENSEMBLE, TRIGRAM, Given, Meetings, Recordings, audio_options, meeting_options
@@ -26,54 +28,64 @@ if TYPE_CHECKING:
     from mmtk.ink.learning.meeting import Reader
     from mmtk.ink.readings import Placed
 
-_EXAMPLES = (
-    "mm-decode -m am --lm lm.arpa --lattices lattices -o words.mlf monday.wav",
-    "mm-learn-words run -m am -I spellings.mlf --lattices lattices --store learnt -o labels.mlf monday.wav",
-    "mm-decode -m am --lm lm.arpa -d am/dictionary.txt -d learnt/current/dictionary.txt \\",
-    "    --bias learnt/current/bias.mlf tuesday.wav",
-)
 _SECONDS = Number(0, 3600)
 _BIGRAMS = ["position", "plain", "none"]
 _pairing_options = options(
     click.option(
         "--before", type=_SECONDS, default=12.0, metavar="SECONDS", help="How long before a label it may be said."
     ),
-    click.option("--after", type=_SECONDS, default=6.0, metavar="SECONDS", help="How long after it."),
+    click.option(
+        "--after", type=_SECONDS, default=6.0, metavar="SECONDS", help="How long after a label it may be said."
+    ),
 )
 _truth_option = click.option("--truth", required=True, type=INPUT, help="A table of what was really written and said.")
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  " + "\n  ".join(_EXAMPLES))
+@tool_group()
 def main() -> None:
     """Learn the spelling, pronunciation and meaning of new terms from handwriting and the speech around it."""
 
 
-@tool(*_EXAMPLES, group=main)
+@tool(
+    "mm-learn-words run -m am -I spellings.mlf --lattices lattices --store learnt -o labels.mlf monday.wav", group=main
+)
 @meeting_options
-@click.option("--store", metavar="DIR", help="What earlier meetings taught. Each meeting adds a version.")
+@click.option("--store", type=OUTPUT, metavar="DIR", help="What earlier meetings taught. Each meeting adds a version.")
 @click.option(
     "--method",
     type=click.Choice(["joint", "rules", "ink", "deaf"]),
     default="joint",
     help="One score of ink, letter-to-sound and audio; alignment and rules; the best spelling; joint without speech.",
 )
-@click.option("--weights", type=INPUT, help="For joint: from `fit`.  [default: fitted on simulated meetings]")
-@click.option("--threshold", type=Number(0, 1), default=0.8, metavar="P", help="For joint: the confidence that enrols.")
-@click.option("--coherence", type=Number(0, 1), default=0.45, metavar="X", help="For rules: from which speech counts.")
 @click.option(
-    "--enrol-coherence", type=Number(0, 1), default=0.65, metavar="X", help="For rules: from which it enrols."
+    "--weights", type=INPUT, help="For joint: the weights from `fit`.  [default: fitted on simulated meetings]"
+)
+@click.option("--threshold", type=Number(0, 1), default=0.8, metavar="P", help="For joint: the confidence that enrols.")
+@click.option(
+    "--coherence",
+    type=Number(0, 1),
+    default=0.45,
+    metavar="X",
+    help="For rules: the coherence from which speech counts.",
+)
+@click.option(
+    "--enrol-coherence", type=Number(0, 1), default=0.65, metavar="X", help="For rules: the coherence that enrols."
 )
 @click.option("--bigram", type=click.Choice(_BIGRAMS), default="position", help="For rules: the second pass's model.")
 @distance_option
 @click.option("--carrier", type=INPUT, metavar="GRAMMAR", help="Terms are said in set phrases, at words such as @task.")
-@click.option("--syllables", type=click.IntRange(1, 12), default=3, metavar="N", help="The most in a carrier's slot.")
-@click.option("--slot-penalty", type=ANY_NUMBER, default=0.0, metavar="X", help="Natural log, for entering a slot.")
+@click.option(
+    "--syllables", type=click.IntRange(1, 12), default=3, metavar="N", help="The most syllables in a carrier's slot."
+)
+@click.option(
+    "--slot-penalty", type=ANY_NUMBER, default=0.0, metavar="X", help="Natural log added for entering a carrier's slot."
+)
 @_pairing_options
 @click.option("--late", type=_SECONDS, default=90.0, metavar="SECONDS", help="How late speech may correct a label.")
 @click.option("--no-learning", is_flag=True, help="Read each label without what the others taught.")
-@click.option("--roles", type=INPUT, help="From mm-chart --roles, to keep with the terms.")
-@click.option("--readings", metavar="FILE", help="Also write a table with each label's evidence and pronunciations.")
-@click.option("--evidence", metavar="FILE", help="For joint: also write every hypothesis, for `fit`.")
+@click.option("--roles", type=INPUT, help="What mm-chart --roles wrote, to keep with the terms.")
+@click.option("--readings", type=OUTPUT, help="Also write a table with each label's evidence and pronunciations.")
+@click.option("--evidence", type=OUTPUT, help="For joint: also write every hypothesis, for `fit`.")
 @output_option
 def run(run: Run, /, store: str | None, no_learning: bool, roles: str | None, output: str, **values: Any) -> str:
     """Read the labels of meetings in order, and enrol the terms that are both written and said.
@@ -171,10 +183,10 @@ def _reader(meetings: Meetings, values: dict[str, Any]) -> Reader:
     "names",
     multiple=True,
     type=click.Choice([*ENSEMBLE, TRIGRAM]),
-    help="Repeat it for several.  [default: all]",
+    help="The decoder to run.  [default: all]",
 )
 @audio_options
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for DECODER.mlf.")
+@folder_option("The folder for DECODER.mlf.")
 def ensemble(run: Run, names: list[str], output: str, **values: Any) -> str:
     """Decode phones and syllables once, for `run --phones`.
 
@@ -195,7 +207,9 @@ def ensemble(run: Run, names: list[str], output: str, **values: Any) -> str:
 
 @tool("mm-learn-words refine -m am -I spellings.mlf --bigram plain -o readings.tsv monday.wav", group=main)
 @meeting_options
-@click.option("--bigram", type=click.Choice([*_BIGRAMS, "first-pass"]), default="position", help="The pass's model.")
+@click.option(
+    "--bigram", type=click.Choice([*_BIGRAMS, "first-pass"]), default="position", help="The second pass's model."
+)
 @distance_option
 @click.option("--truth", type=INPUT, help="Hear only where each label was really said.")
 @click.option(
@@ -260,7 +274,7 @@ def fit(run: Run, truth: str, evidence: list[str], output: str) -> str:
 @tool("mm-learn-words score --truth truth.tsv --against ink.tsv readings.tsv | mm-report --text", group=main)
 @_truth_option
 @click.argument("readings", nargs=-1, required=True, type=INPUT)
-@click.option("--system", default="result", metavar="NAME", help="What the rows call it.")
+@click.option("--system", default="result", metavar="NAME", help="The system's name in the rows.")
 @click.option("--reference", type=INPUT, help="A dictionary of the true pronunciations.")
 @click.option("--known", type=INPUT, help="The recogniser's dictionary, to tell new words from known ones.")
 @click.option(

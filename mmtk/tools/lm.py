@@ -2,7 +2,7 @@
 
 import click
 
-from mmtk.tools._common import INPUT, Run, counted, output_option, tool
+from mmtk.tools._common import DICTIONARY, INPUT, Run, counted, output_option, tool
 
 
 @tool("mm-lm -n 3 -o lm.arpa train.txt", "mm-lm --perplexity lm.arpa test.txt")
@@ -11,10 +11,12 @@ from mmtk.tools._common import INPUT, Run, counted, output_option, tool
     "--smoothing",
     type=click.Choice(["kneser-ney", "witten-bell"]),
     default="kneser-ney",
-    help="Both are interpolated; Kneser-Ney is the modified form.",
+    help="The smoothing. Both are interpolated, and Kneser-Ney is the modified form.",
 )
 @click.option(
-    "--vocab", type=INPUT, help="A word list or dictionary. Other words count as <unk>.  [default: the text's]"
+    "--vocab",
+    type=DICTIONARY,
+    help="A word list, a dictionary, or a model that has one. Other words count as <unk>.  [default: the text's]",
 )
 @click.option("--perplexity", "model_path", type=INPUT, metavar="ARPA", help="Measure this model on the texts instead.")
 @click.argument("texts", nargs=-1, type=INPUT)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError, listing
-from mmtk.tools._common import Number, Run, counted, inputs_option, tool
+from mmtk.tools._common import OUTPUT, Number, Run, counted, folder_option, inputs_option, time_unit_option, tool
 
 if TYPE_CHECKING:
     from mmtk.features.motion import Motion
@@ -20,27 +20,29 @@ def _names(context: click.Context, parameter: click.Parameter, text: str | None)
 
 
 @tool("mm-motion --centre hip --scale hip,neck --resample 30 -o motion takes/*.c3d > motion.scp")
-@click.option("--markers", callback=_names, metavar="A,B,...", help="Those to keep, in this order.  [default: all]")
-@click.option("--centre", "--center", callback=_names, metavar="A,...", help="Subtract their mean in each frame.")
-@click.option("--scale", callback=_names, metavar="A,B", help="Divide by the median distance between these two.")
+@click.option(
+    "--markers", callback=_names, metavar="A,B,...", help="The markers to keep, in this order.  [default: all]"
+)
+@click.option(
+    "--centre", "--center", callback=_names, metavar="A,...", help="Subtract these markers' mean in each frame."
+)
+@click.option(
+    "--scale", callback=_names, metavar="A,B", help="Divide by the median distance between these two markers."
+)
 @click.option("--drop-unseen", is_flag=True, help="Leave out a marker that no frame has, rather than refuse the file.")
 @click.option("--keep-zeros", is_flag=True, help="Take 0, 0, 0 as a position and not as a lost marker.")
 @click.option(
     "--rate", type=_RATE, metavar="HZ", help="Rows a second of a table. One with time stamps is resampled to it."
 )
 @click.option("--resample", type=_RATE, metavar="HZ", help="Frames a second to write.  [default: each file's own]")
-@click.option(
-    "--time-unit",
-    type=click.Choice(["s", "ms", "us", "ns"]),
-    help="Of time stamps whose heading has none.  [default: the one that gives 4 to 2500 frames a second]",
-)
+@time_unit_option
 @click.option("--long-gap", type=Number(0), default=1.0, metavar="SECONDS", help="Warn of gaps longer than this.")
-@click.option("--gaps", metavar="FILE", help="Write every gap that was filled, as TSV.")
+@click.option("--gaps", type=OUTPUT, help="Write every gap that was filled, as TSV.")
 @click.option(
     "--to", "target", type=click.Choice(["htk", "csv"]), default="htk", help="ID.fea, or ID.csv with headings."
 )
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for the tracks.")
+@folder_option("The folder for the tracks.")
 def main(
     run: Run,
     markers: list[str],
@@ -75,7 +77,7 @@ def main(
     from mmtk.formats.csv_track import format_csv_track
     from mmtk.formats.parameters import format_parameters
     from mmtk.formats.results import format_row
-    from mmtk.formats.script import Source, format_script_line
+    from mmtk.formats.script import Source
     from mmtk.recogniser.extraction import check_folder, write_record
 
     sources = run.sources(inputs, lists)
@@ -118,7 +120,7 @@ def main(
         write_record(None, output, run.outputs)
     if gaps:
         run.outputs.write(gaps, map(format_row, [("id", "marker", "start (s)", "end (s)"), *rows]))
-    run.outputs.write("-", map(format_script_line, paths))
+    run.print_list(paths)
     return f"wrote {run.done(len(sources), 'track')}{_rates(periods)} to {output}; filled {counted(len(rows), 'gap')}"
 
 

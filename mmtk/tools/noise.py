@@ -3,7 +3,7 @@
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.tools._common import INPUT, Number, Run, inputs_option, rate_option, seed_option, tool
+from mmtk.tools._common import INPUT, Number, Run, folder_option, inputs_option, rate_option, seed_option, tool
 
 
 @tool(
@@ -20,14 +20,20 @@ from mmtk.tools._common import INPUT, Number, Run, inputs_option, rate_option, s
     help="Where the signal's power is taken: the whole file, its active speech, or each 130 ms by itself.",
 )
 @click.option(
-    "--noise", type=INPUT, default="white", metavar="white|pink|FILE", help="A recording is looped as needed."
+    "--noise",
+    type=INPUT,
+    default="white",
+    metavar="white|pink|FILE",
+    help="The noise. A recording is looped as needed.",
 )
 @click.option("--babble", type=INPUT, metavar="LIST", help="Mix the noise from these recordings of other speakers.")
-@click.option("--talkers", type=click.IntRange(1, 100), default=8, metavar="N", help="Voices at once in that babble.")
+@click.option(
+    "--talkers", type=click.IntRange(1, 100), default=8, metavar="N", help="With --babble: the voices at once."
+)
 @seed_option
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for ID.wav or ID.fea.")
+@folder_option("The folder for ID.wav or ID.fea.")
 def main(
     run: Run,
     snr: float,
@@ -55,7 +61,7 @@ def main(
     from mmtk.features.noise import NoiseSource, mix_babble, noisy_audio, noisy_track
     from mmtk.formats.audio import format_wav
     from mmtk.formats.parameters import format_parameters
-    from mmtk.formats.script import Source, format_script_line
+    from mmtk.formats.script import Source
     from mmtk.formats.tracks import read_source
 
     def sound(source: Source) -> Audio:
@@ -86,5 +92,5 @@ def main(
         run.outputs.write(path, data)
         return path
 
-    run.outputs.write("-", [format_script_line(path) for _, path in run.each(write, sources)])
+    run.print_list(path for _, path in run.each(write, sources))
     return f"wrote {run.done(len(sources), 'file')} at {snr:g} dB to {output}"

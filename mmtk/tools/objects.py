@@ -10,7 +10,20 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError
-from mmtk.tools._common import ANY_NUMBER, CONTEXT, INPUT, Run, counted, inputs_option, output_option, seed_option, tool
+from mmtk.tools._common import (
+    ANY_NUMBER,
+    INPUT,
+    Run,
+    counted,
+    folder_option,
+    inputs_option,
+    output_option,
+    seed_option,
+    tool,
+    tool_group,
+    trained_option,
+    tsv_option,
+)
 from mmtk.tools._scene import chosen_options, open_recording, scene_options
 
 if TYPE_CHECKING:
@@ -18,15 +31,8 @@ if TYPE_CHECKING:
     from mmtk.formats.script import Source
     from mmtk.scene.object_model import ObjectModel, Scene
 
-_EXAMPLES = (
-    "mm-objects track -o tracks recordings/* > tracks.scp",
-    "mm-objects train -I actions.mlf -o om -S tracks.scp",
-    "mm-objects classify -m om -I events.mlf -S tracks.scp -o objects.mlf",
-)
-_model_option = click.option("-m", "--model", required=True, type=INPUT, metavar="DIR", help="From mm-objects train.")
 
-
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  " + "\n  ".join(_EXAMPLES))
+@tool_group()
 def main() -> None:
     """Find, track and name the objects on a table, from a depth camera."""
 
@@ -34,7 +40,7 @@ def main() -> None:
 @tool("mm-objects segment --camera camera.cfg -o masks depth/*.png", group=main)
 @scene_options
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for ID.png.")
+@folder_option("The folder for ID.png.")
 def segment(run: Run, camera: str | None, inputs: list[str], lists: list[str], output: str, **given: Any) -> str:
     """Mark the objects in single frames.
 
@@ -43,7 +49,6 @@ def segment(run: Run, camera: str | None, inputs: list[str], lists: list[str], o
     """
     options = chosen_options(given)
     from mmtk.formats.images import format_image
-    from mmtk.formats.script import format_script_line
     from mmtk.scene.segmentation import segmenter_for
 
     def write(source: Source) -> tuple[str, int]:
@@ -56,13 +61,13 @@ def segment(run: Run, camera: str | None, inputs: list[str], lists: list[str], o
 
     sources = run.sources(inputs, lists)
     written = [result for _, result in run.each(write, sources)]
-    run.outputs.write("-", [format_script_line(path) for path, _ in written])
+    run.print_list(path for path, _ in written)
     return f"found {counted(sum(count for _, count in written), 'object')} in {run.done(len(sources), 'frame')}"
 
 
 @tool("mm-objects score -I reference masks/*.png", group=main)
 @click.option("-I", "--reference", required=True, type=INPUT, metavar="DIR", help="The true masks, as ID.png.")
-@click.option("--tsv", nargs=2, metavar="CONDITION SYSTEM", help="Print rows for results.tsv instead.")
+@tsv_option
 @seed_option
 @inputs_option
 @output_option
@@ -93,10 +98,10 @@ def score(
     return f"scored {run.done(len(sources), 'mask')}"
 
 
-@tool(_EXAMPLES[0], group=main)
+@tool("mm-objects track -o tracks recordings/* > tracks.scp", group=main)
 @scene_options
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="Gets a folder of tracks for each recording.")
+@folder_option("Gets a folder of tracks for each recording.")
 def track(run: Run, camera: str | None, inputs: list[str], lists: list[str], output: str, **given: Any) -> str:
     """Follow the objects through recordings.
 
@@ -104,7 +109,6 @@ def track(run: Run, camera: str | None, inputs: list[str], lists: list[str], out
     Prints the list of the folders that it wrote.
     """
     options = chosen_options(given)
-    from mmtk.formats.script import format_script_line
     from mmtk.scene.tracking import track_recording
 
     def write(source: Source) -> tuple[str, int]:
@@ -115,11 +119,11 @@ def track(run: Run, camera: str | None, inputs: list[str], lists: list[str], out
 
     sources = run.sources(inputs, lists)
     written = [result for _, result in run.each(write, sources)]
-    run.outputs.write("-", [format_script_line(folder) for folder, _ in written])
+    run.print_list(folder for folder, _ in written)
     return f"tracked {counted(sum(length for _, length in written), 'frame')} of {run.done(len(sources), 'recording')}"
 
 
-@tool(_EXAMPLES[1], group=main)
+@tool("mm-objects train -I actions.mlf -o om -S tracks.scp", group=main)
 @click.option(
     "-I", "--labels", required=True, type=INPUT, help="Labels that end in COLOUR/SHAPE, as grab/red/cup does."
 )
@@ -130,7 +134,7 @@ def track(run: Run, camera: str | None, inputs: list[str], lists: list[str], out
     help="Logistic regression, or histograms of hue and rules for block, ball and cup.",
 )
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
+@folder_option()
 def train(run: Run, labels: str, method: str, inputs: list[str], lists: list[str], output: str) -> str:
     """Learn colours and shapes.
 
@@ -162,16 +166,16 @@ def train(run: Run, labels: str, method: str, inputs: list[str], lists: list[str
     return f"learned {classes} from {counted(len(examples), 'example')}"
 
 
-@tool(_EXAMPLES[2], group=main)
-@_model_option
+@tool("mm-objects classify -m om -I events.mlf -S tracks.scp -o objects.mlf", group=main)
+@trained_option("mm-objects train")
 @click.option("-I", "--segments", type=INPUT, help="Events of mm-actions, or any timed labels.  [default: each object]")
 @click.option("--actions", type=INPUT, help="A score file of those segments' actions, to give ACTION/COLOUR/SHAPE.")
-@click.option("--null", default="none", metavar="NAME", help="The class of that file that has no object.")
+@click.option("--null", default="none", metavar="NAME", help="With --actions: the class that has no object.")
 @inputs_option
 @output_option
 def classify(
     run: Run,
-    model: str,
+    model_path: str,
     segments: str | None,
     actions: str | None,
     null: str,
@@ -197,21 +201,25 @@ def classify(
         found = scene.scores(opened, marked.best(utterance) if marked else None)
         return as_transcription(with_actions(found, as_segments(done.get(utterance) or [[]]), null) if done else found)
 
-    _apply(run, model, sources, scores, output)
+    _apply(run, model_path, sources, scores, output)
     return f"classified the objects of {run.done(len(sources), 'recording')}"
 
 
 @tool("mm-objects bias -m om -S tracks.scp -o seen.mlf", group=main)
-@_model_option
+@trained_option("mm-objects train")
 @click.option(
-    "--weight", type=ANY_NUMBER, default=3.0, metavar="X", help="Natural log for a word that is surely in view."
+    "--weight",
+    type=ANY_NUMBER,
+    default=3.0,
+    metavar="X",
+    help="The bias (natural log) of a word that is surely in view.",
 )
 @inputs_option
 @output_option
-def bias(run: Run, model: str, weight: float, inputs: list[str], lists: list[str], output: str) -> str:
+def bias(run: Run, model_path: str, weight: float, inputs: list[str], lists: list[str], output: str) -> str:
     """Write a bias file of the colours and shapes in view, for mm-decode and mm-rescore."""
     sources = run.sources(inputs, lists)
-    _apply(run, model, sources, lambda opened, scene, _: [scene.biases(opened, weight)], output)
+    _apply(run, model_path, sources, lambda opened, scene, _: [scene.biases(opened, weight)], output)
     return f"listed what is in view in {run.done(len(sources), 'recording')}"
 
 

@@ -10,17 +10,19 @@ import click
 
 from mmtk.core.errors import UserError
 from mmtk.tools._common import (
-    CONTEXT,
     Number,
     Run,
     counted,
+    folder_option,
     inputs_option,
     output_option,
     rate_option,
     speakers_option,
     tool,
+    tool_group,
+    trained_option,
 )
-from mmtk.tools._recognition import model_option, speaker_map
+from mmtk.tools._recognition import speaker_map
 
 if TYPE_CHECKING:
     from mmtk.core.track import Track
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 _USUAL_SHARE = 0.99
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-pca train -o pca -S train.scp")
+@tool_group()
 def main() -> None:
     """Reduce tracks to their principal components, and measure how complex a movement is."""
 
@@ -38,7 +40,7 @@ def main() -> None:
 @tool("mm-pca train -o pca -S train.scp", group=main)
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
+@folder_option()
 def train(run: Run, rate: float | None, inputs: list[str], lists: list[str], output: str) -> str:
     """Find all the principal components of the inputs' frames. `apply` chooses how many to keep."""
     from mmtk.features.pca import principal_components
@@ -57,8 +59,15 @@ def train(run: Run, rate: float | None, inputs: list[str], lists: list[str], out
 
 
 @tool("mm-pca apply -m pca -k 20 -o reduced -S all.scp > reduced.scp", group=main)
-@model_option
-@click.option("-k", "--components", "count", type=click.IntRange(1), metavar="N", help="How many to keep.")
+@trained_option("mm-pca train")
+@click.option(
+    "-k",
+    "--components",
+    "count",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The components to keep.  [default: by --variance]",
+)
 @click.option(
     "--variance",
     type=Number(0, 1, min_open=True),
@@ -68,7 +77,7 @@ def train(run: Run, rate: float | None, inputs: list[str], lists: list[str], out
 @click.option("--reconstruct", is_flag=True, help="Map the kept components back to the inputs' own columns.")
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for ID.fea.")
+@folder_option("The folder for ID.fea.")
 def apply(
     run: Run,
     model_path: str,
@@ -85,7 +94,6 @@ def apply(
         raise click.UsageError("give -k or --variance, not both")
     from mmtk.core.track import Track
     from mmtk.features.settings import Settings
-    from mmtk.formats.script import format_script_line
     from mmtk.recogniser.extraction import check_folder, write_features, write_record
     from mmtk.recogniser.pca_folder import load_components
 
@@ -103,14 +111,19 @@ def apply(
     paths = list(write_features(reduced, Settings(checksum=False), sources, output, run, run.outputs))
     if paths:
         write_record(None, output, run.outputs)
-    run.outputs.write("-", map(format_script_line, paths))
+    run.print_list(paths)
     held = f"{counted(kept, 'component')} ({components.explained[kept - 1]:.1%} of the variance)"
     return f"wrote {run.done(len(sources), 'track')} from {held} to {output}"
 
 
 @tool("mm-pca complexity --speakers utt2spk --error 20 -S motion.scp", group=main)
 @click.option(
-    "--error", "tolerance", type=Number(0), default=20.0, metavar="X", help="In the tracks' unit, such as mm."
+    "--error",
+    "tolerance",
+    type=Number(0),
+    default=20.0,
+    metavar="X",
+    help="The mean error that is allowed, in the tracks' unit, such as mm.",
 )
 @click.option("--noise", type=Number(0), metavar="X", help="The standard deviation of noise.  [default: --error]")
 @click.option("--coordinates", type=click.IntRange(1), default=3, metavar="N", help="Columns for each marker.")

@@ -21,8 +21,8 @@ _MOST_ROWS = 200
     "mm-phone-align --inks lts.mlf --speeches phones.mlf --speeches syllables.mlf",
     "mm-phone-align --table --ink 'P T B IY'",
 )
-@click.option("--ink", multiple=True, metavar="PHONES", help="One pronunciation of the label. Repeat it for others.")
-@click.option("--speech", multiple=True, metavar="PHONES", help="One decoding of the utterance. Repeat it for others.")
+@click.option("--ink", multiple=True, metavar="PHONES", help="One pronunciation of the label.")
+@click.option("--speech", multiple=True, metavar="PHONES", help="One decoding of the utterance.")
 @click.option("--inks", type=INPUT, help="An MLF with a request in each entry, and its pronunciations as alternatives.")
 @click.option("--speeches", multiple=True, type=INPUT, help="MLFs of decoded phones for those entries, perhaps timed.")
 @distance_option

@@ -5,15 +5,13 @@ import os
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.tools._common import Run, inputs_option, tool
+from mmtk.tools._common import Run, folder_option, inputs_option, tool
 
 
 @tool("mm-posteriors -m facebook/wav2vec2-base-960h -o post audio/*.wav | mm-decode -m post --lm lm.arpa")
 @click.option("-m", "--model", required=True, metavar="NAME", help="A Hugging Face model's name, or its folder.")
 @inputs_option
-@click.option(
-    "-o", "--output", required=True, metavar="DIR", help="Where to write ID.fea. It is also the model for -m."
-)
+@folder_option("Where to write ID.fea. It is also the model for -m.")
 def main(run: Run, model: str, inputs: list[str], lists: list[str], output: str) -> str:
     """Run a neural CTC model, and store its log posteriors for the search tools.
 
@@ -22,7 +20,7 @@ def main(run: Run, model: str, inputs: list[str], lists: list[str], output: str)
     """
     from mmtk.core.track import Audio, Track
     from mmtk.features.settings import Settings
-    from mmtk.formats.script import Source, format_script_line
+    from mmtk.formats.script import Source
     from mmtk.formats.tracks import read_source
     from mmtk.recogniser.extraction import write_features
     from mmtk.recogniser.folder import MANIFEST, read_manifest
@@ -44,5 +42,5 @@ def main(run: Run, model: str, inputs: list[str], lists: list[str], output: str)
     # torch has its own threads.
     run.jobs = 1
     paths = list(write_features(posteriors, Settings(checksum=False), sources, output, run, run.outputs))
-    run.outputs.write("-", map(format_script_line, paths))
+    run.print_list(paths)
     return f"wrote the posteriors of {run.done(len(sources))} to {output}"

@@ -3,7 +3,7 @@
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.tools._common import INPUT, Number, Run, counted, output_option, seed_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Number, Run, counted, output_option, seed_option, tool
 
 
 @tool("mm-redundancy --stop stop.txt written.mlf spoken.mlf | mm-report --text")
@@ -12,8 +12,14 @@ from mmtk.tools._common import INPUT, Number, Run, counted, output_option, seed_
 @click.option("--stop", type=INPUT, help="A list of common words. The tables are also given without them.")
 @click.option("--known", multiple=True, type=INPUT, help="A dictionary or word list to leave out as well, for sharing.")
 @click.option("--reach", type=Number(0, 1e6), default=90.0, metavar="SECONDS", help="How far an exact match may lie.")
-@click.option("--extrapolate", type=click.IntRange(1, 10**9), default=360, metavar="N", help="Documents, for sharing.")
-@click.option("--matches", "details", metavar="FILE", help="Also write a table with each label's match and timing.")
+@click.option(
+    "--extrapolate",
+    type=click.IntRange(1, 10**9),
+    default=360,
+    metavar="N",
+    help="The number of documents to predict sharing for.",
+)
+@click.option("--matches", "details", type=OUTPUT, help="Also write a table with each label's match and timing.")
 @seed_option
 @output_option
 def main(

@@ -10,7 +10,9 @@ from mmtk.tools._common import INPUT, Run, counted, output_option, tool
 @click.argument("results", nargs=-1, type=INPUT)
 @click.option("--findings", type=INPUT, help="A table with the columns finding, thesis, here and holds.")
 @click.option("--title", default="Results", metavar="TEXT", help="The page's heading.")
-@click.option("--note", "notes", multiple=True, metavar="TEXT", help="A paragraph under it, such as what is simulated.")
+@click.option(
+    "--note", "notes", multiple=True, metavar="TEXT", help="A paragraph under the heading, such as what is simulated."
+)
 @click.option("--text", is_flag=True, help="Write plain tables instead of HTML.")
 @output_option
 def main(

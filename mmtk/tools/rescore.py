@@ -5,7 +5,7 @@ from typing import NamedTuple
 import click
 
 from mmtk.batch.output import path_in
-from mmtk.tools._common import INPUT, Number, Run, inputs_option, output_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Number, Run, inputs_option, output_option, tool
 from mmtk.tools._decoding import bias_options, classes_option, is_lattice, rescoring_of, weight_options
 
 
@@ -20,11 +20,16 @@ class _Entry(NamedTuple):
 @weight_options
 @bias_options
 @click.option(
-    "--nbest", type=click.IntRange(1, 100_000), metavar="N", help="How many to write.  [default: all; of a lattice, 1]"
+    "--nbest",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    help="The word strings to write.  [default: all; of a lattice, 1]",
 )
 @click.option("--confidences", is_flag=True, help="For lattices: add each word's posterior probability.")
-@click.option("--lattices", metavar="DIR", help="For lattices: also write them, rescored, as DIR/ID.lat.")
-@click.option("--lattice-beam", type=Number(0), metavar="X", help="For lattices: first prune them to this beam.")
+@click.option("--lattices", type=OUTPUT, metavar="DIR", help="For lattices: also write them, rescored, as DIR/ID.lat.")
+@click.option(
+    "--lattice-beam", type=Number(0), metavar="X", help="For lattices: first prune them to this beam (natural log)."
+)
 @inputs_option
 @output_option
 def main(

@@ -8,7 +8,7 @@ import click
 
 from mmtk.core.errors import UserError, nearest
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.tools._common import INPUT, Number, Run, counted, output_option, seed_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Number, Run, counted, output_option, seed_option, tool, tsv_option
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Transcriptions
@@ -41,12 +41,12 @@ _TERM_METRICS = ("precision", "recall", "term-f1", "false-alarms")
 @click.option("--only-words", type=INPUT, help="Count only the errors that involve a word of this list.")
 @click.option("--terms", type=INPUT, help="Score the detection of these words and phrases, one on each line.")
 @click.option("--threshold", type=Number(0, 1), default=0.0, metavar="P", help="With --terms: the least posterior.")
-@click.option("--curve", metavar="FILE", help="With --terms: write the detection curve, as .tsv, .svg, .png or .pdf.")
-@click.option("--tsv", nargs=2, metavar="CONDITION SYSTEM", help="Print a row for results.tsv instead.")
+@click.option("--curve", type=OUTPUT, help="With --terms: write the detection curve, as .tsv, .svg, .png or .pdf.")
+@tsv_option
 @click.option(
     "--metric",
     type=click.Choice(["wer", "accuracy", "correct", "mean-recall", "segment-f1", *_TERM_METRICS]),
-    help="What that row holds, in percent. `correct` forgives insertions. For segment-f1, a label is found if one of "
+    help="What to measure, in percent. `correct` forgives insertions. For segment-f1, a label is found if one of "
     "its name shares half of their union in time. The last four need --terms; false alarms are for each hour up to "
     "the references' last times.  [default: wer, or term-f1]",
 )

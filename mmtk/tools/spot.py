@@ -12,7 +12,9 @@ from mmtk.tools._decoding import Decoding, Session, is_lattice, search_options
 @click.option("--terms", required=True, type=INPUT, help="A word or a phrase on each line.")
 @click.option("-m", "--model", "model_path", type=MODEL, metavar="DIR", help="The model; not needed for lattices.")
 @click.option("--threshold", type=Number(0, 1), default=0.5, metavar="P", help="The least posterior that is reported.")
-@click.option("--boost", type=ANY_NUMBER, default=0.0, metavar="X", help="Added to each term's log probability.")
+@click.option(
+    "--boost", type=ANY_NUMBER, default=0.0, metavar="X", help="Natural log added to each term's probability."
+)
 @search_options
 @inputs_option
 @output_option

@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError, nearest
-from mmtk.tools._common import CONTEXT, INPUT, Number, Run, inputs_option, output_option, rate_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    OUTPUT,
+    Number,
+    Run,
+    folder_option,
+    inputs_option,
+    output_option,
+    rate_option,
+    tool,
+    tool_group,
+)
 from mmtk.tools._labels import each_utterance, line_for, read_side_by_side
 
 if TYPE_CHECKING:
@@ -19,12 +30,12 @@ if TYPE_CHECKING:
     from mmtk.formats.script import Source
 
 
-@click.group(context_settings=CONTEXT, epilog="\b\nExample:\n  mm-sync signals motion/take1.fea audio/take1.wav")
+@tool_group()
 def main() -> None:
     """Find the offset and drift between the clocks of two streams, and undo them.
 
     The result is a table with a row for each recording. Time t in OTHER is offset + (1 + drift) t in REFERENCE.
-    `mm-sync apply` moves audio and tracks by such a table, and `mm-label-edit --sync` moves labels.
+    `mm-sync apply` moves audio and tracks by such a table, and `mm-label-edit --clocks` moves labels.
     """
 
 
@@ -36,8 +47,12 @@ def main() -> None:
     type=click.Choice(["reference", "other", "both"]),
     help="This track is a level already, such as a turn rate or a trigger: match its size, not its speed.",
 )
-@click.option("--max-offset", type=Number(0), metavar="SECONDS", help="Search no further.  [default: everywhere]")
-@click.option("--aligned", metavar="DIR", help="Write OTHER here, on the clock of REFERENCE and cut to its length.")
+@click.option(
+    "--max-offset", type=Number(0), metavar="SECONDS", help="The largest offset to look for.  [default: everywhere]"
+)
+@click.option(
+    "--aligned", type=OUTPUT, metavar="DIR", help="Write OTHER here, on the clock of REFERENCE and cut to its length."
+)
 @rate_option
 @output_option
 def signals(
@@ -108,12 +123,11 @@ def markers(run: Run, reference: str, other: str, output: str) -> str:
 @click.option("--clocks", "table", required=True, type=INPUT, help="Lines of `id offset drift`, in seconds and ppm.")
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for ID.wav or ID.fea.")
+@folder_option("The folder for ID.wav or ID.fea.")
 def apply(run: Run, table: str, rate: float | None, inputs: list[str], lists: list[str], output: str) -> str:
     """Move audio and tracks to the reference's clock. Prints the list of the files that it wrote."""
     from mmtk.features.sync import on_reference_clock
     from mmtk.formats.label_tables import read_clocks
-    from mmtk.formats.script import format_script_line
     from mmtk.formats.tracks import read_source
 
     sources, clocks = run.sources(inputs, lists), read_clocks(table)
@@ -122,7 +136,7 @@ def apply(run: Run, table: str, rate: float | None, inputs: list[str], lists: li
         line_for(source.id, clocks, table)
         return _write(run, output, source.id, on_reference_clock(read_source(source, rate), clocks[source.id]))
 
-    run.outputs.write("-", [format_script_line(path) for _, path in run.each(write, sources)])
+    run.print_list(path for _, path in run.each(write, sources))
     return f"wrote {run.done(len(sources), 'file')} to {output}"
 
 

@@ -2,7 +2,20 @@
 
 import click
 
-from mmtk.tools._common import INPUT, MODEL, Number, Run, counted, inputs_option, rate_option, speakers_option, tool
+from mmtk.tools._common import (
+    DICTIONARY,
+    INPUT,
+    MODEL,
+    OUTPUT,
+    Number,
+    Run,
+    counted,
+    folder_option,
+    inputs_option,
+    rate_option,
+    speakers_option,
+    tool,
+)
 from mmtk.tools._recognition import speaker_map, tier_option
 
 _FROM_DATA = "  [default: from the data]"
@@ -13,10 +26,18 @@ _FROM_DATA = "  [default: from the data]"
     "mm-train -I gestures.mlf --rate 30 -o gm motion/*.csv",
 )
 @click.option(
-    "-I", "--labels", type=INPUT, help="An MLF or a folder.  [default: ID.txt, ID.lab or ID.TextGrid beside each input]"
+    "-I",
+    "--labels",
+    type=INPUT,
+    help="What each input holds: an MLF or a folder.  [default: ID.txt, ID.lab or ID.TextGrid beside each input]",
 )
 @tier_option
-@click.option("-d", "--dictionary", type=INPUT, help="Pronunciations, in HTK's or CMU's style.")
+@click.option(
+    "-d",
+    "--dictionary",
+    type=DICTIONARY,
+    help="Pronunciations in HTK's or CMU's style, or a model that has them, such as `english`.",
+)
 @click.option(
     "--units",
     type=click.Choice(["label", "monophone", "triphone"]),
@@ -24,7 +45,12 @@ _FROM_DATA = "  [default: from the data]"
 )
 @speakers_option
 @click.option("--init", type=MODEL, metavar="DIR", help="Go on from this model, with its units and front end.")
-@click.option("--passes", type=click.IntRange(1, 1000), metavar="N", help="Re-estimation passes.  [default: by units]")
+@click.option(
+    "--passes",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Re-estimation passes.  [default: 20 for monophones, 2 for triphones, 4 to 10 for labels, 4 with --init]",
+)
 @click.option("--states", type=click.IntRange(1, 500), metavar="N", help="Emitting states in an HMM." + _FROM_DATA)
 @click.option("--mixtures", type=Number(1, 1024), metavar="N", help="Gaussians in a state, on average." + _FROM_DATA)
 @click.option("--viterbi", is_flag=True, help="Count only each utterance's best path, not all paths (Baum-Welch).")
@@ -34,12 +60,15 @@ _FROM_DATA = "  [default: from the data]"
     metavar="SHARE",
     help="For label units: the least variance, as a share of the data's." + _FROM_DATA,
 )
-@click.option("--held-out", metavar="FILE", help="For label units: write out-of-fold scores, to train a fuser on.")
+@click.option("--held-out", type=OUTPUT, help="For label units: write out-of-fold scores, to train a fuser on.")
 @click.option(
     "--senones", type=click.IntRange(1, 1 << 20), metavar="N", help="For triphones: tied states." + _FROM_DATA
 )
 @click.option(
-    "--central-states", type=click.IntRange(1), metavar="K", help="For triphones: the most for one phone's middle."
+    "--central-states",
+    type=click.IntRange(1),
+    metavar="N",
+    help="For triphones: the most tied states for one phone's middle.  [default: no limit]",
 )
 @click.option("--questions", type=INPUT, help="For triphones: QS lines, or a set of phones a line." + _FROM_DATA)
 @click.option("--lda/--no-lda", default=None, help="For triphones: project the features by LDA and MLLT." + _FROM_DATA)
@@ -52,7 +81,7 @@ _FROM_DATA = "  [default: from the data]"
 @click.option("--remove-mean", is_flag=True, help="Subtract each file's mean from a sensor's track, as HTK's _Z does.")
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
+@folder_option()
 def main(
     run: Run,
     labels: str | None,

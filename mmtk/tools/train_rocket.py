@@ -2,14 +2,25 @@
 
 import click
 
-from mmtk.tools._common import INPUT, Run, counted, inputs_option, rate_option, seed_option, speakers_option, tool
+from mmtk.tools._common import (
+    INPUT,
+    OUTPUT,
+    Run,
+    counted,
+    folder_option,
+    inputs_option,
+    rate_option,
+    seed_option,
+    speakers_option,
+    tool,
+)
 from mmtk.tools._recognition import speaker_map
 
 
 @tool("mm-train-rocket -I gestures.mlf --rate 30 -o rocket motion/*.csv")
 @click.option("-I", "--labels", required=True, type=INPUT, help="One label for each file, or timed segments.")
 @speakers_option
-@click.option("--held-out", metavar="FILE", help="Write out-of-fold scores of the inputs, to train a fuser on.")
+@click.option("--held-out", type=OUTPUT, help="Write out-of-fold scores of the inputs, to train a fuser on.")
 @click.option(
     "--length",
     type=click.IntRange(9, 4096),
@@ -20,13 +31,13 @@ from mmtk.tools._recognition import speaker_map
     "--features",
     type=click.IntRange(1, 200_000),
     metavar="N",
-    help="Rounded up to a multiple of 1,344.  [default: 21,504; 4,032 above 4,000 examples]",
+    help="The number of features, rounded up to a multiple of 1,344.  [default: 21,504; 4,032 above 4,000 examples]",
 )
 @click.option("--deltas", type=click.IntRange(0, 3), default=0, metavar="N", help="Orders of derivatives.")
 @seed_option
 @rate_option
 @inputs_option
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
+@folder_option()
 def main(
     run: Run,
     labels: str,

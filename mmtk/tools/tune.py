@@ -7,7 +7,7 @@ import click
 
 from mmtk.core.errors import UserError
 from mmtk.core.resources import LIBRARY
-from mmtk.tools._common import INPUT, Run, inputs_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, tool
 from mmtk.tools._decoding import Decoding, Session, decoding_options
 
 _MOST_ROUNDS = 3
@@ -17,7 +17,9 @@ _MOST_ROUNDS = 3
 @decoding_options
 @click.option("-I", "--labels", required=True, type=INPUT, help="The words of each input.")
 @inputs_option
-@click.option("-o", "--output", metavar="DIR", help="Write a tuned copy here.  [default: change the model itself]")
+@click.option(
+    "-o", "--output", type=OUTPUT, metavar="DIR", help="Write a tuned copy here.  [default: change the model itself]"
+)
 def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str | None, **decoding: Any) -> str:
     """Choose the LM scale and the word penalty on development data, and save them in the model.
 

@@ -98,11 +98,11 @@ letters() {
     local boxed=(--level char --symbols --height 0.4 --baseline 0.72) system
     if [ -n "$sample" ]; then boxed=(--level char --symbols --height 1 --baseline 0); fi
     python "$recipe/prepare.py" letters "$corpora" meetings/dictionary.txt letters
-    mm-ink tracks --level text --distort 1 --labels letters/words.mlf -o letters/words.ark letters/words/* > letters/words.scp
+    mm-ink tracks --level text --distort 1 --write-labels letters/words.mlf -o letters/words.ark letters/words/* > letters/words.scp
     mm-train -I letters/words.mlf "${hmms[@]}" --mixtures 8 -S letters/words.scp -o letters/model
     mm-lm -n 5 -o letters/letters.arpa letters/letters.txt
-    mm-ink tracks "${boxed[@]}" --distort 1 --labels letters/train.mlf -o letters/train.ark letters/symbols/train/* > letters/train.scp
-    mm-ink tracks "${boxed[@]}" --labels letters/test.mlf -o letters/test.ark letters/symbols/test/* > letters/test.scp
+    mm-ink tracks "${boxed[@]}" --distort 1 --write-labels letters/train.mlf -o letters/train.ark letters/symbols/train/* > letters/train.scp
+    mm-ink tracks "${boxed[@]}" --write-labels letters/test.mlf -o letters/test.ark letters/symbols/test/* > letters/test.scp
     mm-train -I letters/train.mlf "${hmms[@]}" --mixtures 14 -S letters/train.scp -o letters/HMMs
     grep -v '~' letters/train.scp | mm-train-rocket -I letters/train.mlf --features 4032 -o letters/convolutions
     for system in HMMs convolutions; do mm-classify -m "letters/$system" -S letters/test.scp -o "letters/$system.mlf"; done

@@ -64,7 +64,7 @@ def test_two_markers_give_offset_and_drift(sh):
     assert (
         sh("mm-sync markers audio.txt gaze.txt | tee clocks").stdout.splitlines()[1] == "gaze\t1.00000\t100.00\t0.0000"
     )
-    assert sh.mlf("mm-label-edit --sync clocks gaze.txt")["gaze"][0][1][1:3] == (510_050_000, 520_051_000)
+    assert sh.mlf("mm-label-edit --clocks clocks gaze.txt")["gaze"][0][1][1:3] == (510_050_000, 520_051_000)
     sh.write("gaze.csv", "".join(f"{n}\n" for n in range(5)))
     sh("mm-sync apply --clocks clocks --rate 1 -o out gaze.csv; mm-convert tracks --to csv -o out out/gaze.fea")
     assert np.loadtxt(sh.folder / "out/gaze.csv", delimiter=",", skiprows=1)[:, 1] == pytest.approx(

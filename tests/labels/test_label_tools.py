@@ -147,7 +147,7 @@ def test_intent_vote(sh):
     assert [float(row.split("\t")[5]) for row in sh.read("r.tsv").splitlines()[1:]] == [0.5, 0.5, 1, 1, 1]
     assert sh.read("v.mlf") == mlf_text(u="1 3 bab -0.693147; 5 10 right 0.000000")
     assert spans(sh.mlf(f"{vote} --unanimous")["u"][0]) == [(5, 10, "right")]
-    assert list(map(names, sh.mlf(f"{vote} --nbest")["u"])) == [["bab", "right"], ["right"]]
+    assert list(map(names, sh.mlf(f"{vote} --class-scores")["u"])) == [["bab", "right"], ["right"]]
     sh.write("ben/u.txt", "ok now turn right/right\n")
     assert "word 2 is 'now' here and 'aibo' in anna" in sh(vote, 1).stderr
 

@@ -169,7 +169,7 @@ def test_features_for_training(tracked):
 
 
 def test_replay(tracked):
-    tracked("mm-show replay --tracks tracks -I events.mlf --pictures 4 -o sheet.png 'new take'")
+    tracked("mm-show replay --tracks tracks -I events.mlf --count 4 -o sheet.png 'new take'")
     tracked("mm-show replay --start 1 --end 1.1 -o film.gif 'new take'")
     with Image.open(tracked.folder / "sheet.png") as sheet, Image.open(tracked.folder / "film.gif") as film:
         assert (sheet.width, film.n_frames) == (3 * 640, 4)

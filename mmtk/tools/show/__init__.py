@@ -2,13 +2,15 @@
 
 import pkgutil
 from importlib import import_module
+from typing import Any
 
 import click
 
-from mmtk.tools._common import CONTEXT
+from mmtk.tools._common import INPUT, tool_group
+from mmtk.tools._help import Group
 
 
-class _Views(click.Group):
+class _Views(Group):
     """Each module of this package is a command."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -18,10 +20,14 @@ class _Views(click.Group):
         return import_module(f"{__name__}.{cmd_name}").main if cmd_name in self.list_commands(ctx) else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        named = args and args[0] in (*self.list_commands(ctx), *ctx.help_option_names)
-        return super().parse_args(ctx, args if named else ["describe", *args])
+        own = (*self.list_commands(ctx), *ctx.help_option_names, "--version")
+        is_named = args[0] in own if args else ctx.resilient_parsing
+        return super().parse_args(ctx, args if is_named else ["describe", *args])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> Any:
+        return super().shell_complete(ctx, incomplete) or INPUT.shell_complete(ctx, self.params[0], incomplete)
 
 
-@click.group(cls=_Views, context_settings=CONTEXT, epilog="\b\nExample:\n  mm-show am features/take1.fea words.mlf")
+@tool_group("mm-show english features/take1.fea words.mlf", cls=_Views)
 def main() -> None:
     """Describe files and models, or draw them. Without a command, describes."""

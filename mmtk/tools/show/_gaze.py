@@ -7,35 +7,28 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError, listing, nearest
-from mmtk.tools._common import Number, options
+from mmtk.tools._common import options
 from mmtk.tools._gaze import events_argument
+from mmtk.tools.show._pictures import picture_option, span_options
 
 if TYPE_CHECKING:
     from mmtk.core.gaze import Event
 
 picture_options = options(
     click.option("--id", "recording", metavar="ID", help="The recording to draw.  [default: the only one]"),
-    click.option(
-        "--span",
-        nargs=2,
-        type=Number(0, 1e10),
-        default=(0, 1e10),
-        show_default=False,
-        metavar="FROM TO",
-        help="Seconds to draw.",
-    ),
+    span_options,
     events_argument,
-    click.option("-o", "--output", default="-", metavar="FILE", help="A .svg, .png or .pdf file; - is SVG."),
+    picture_option,
 )
 
 
-def is_within(start: int | None, end: int | None, span: tuple[float, float]) -> bool:
+def is_within(start: int | None, end: int | None, span: tuple[float, float | None]) -> bool:
     from mmtk.core.time import seconds
 
-    return seconds(end or 0) > span[0] and seconds(start or 0) < span[1]
+    return seconds(end or 0) > span[0] and (span[1] is None or seconds(start or 0) < span[1])
 
 
-def chosen_fixations(path: str, recording: str | None, span: tuple[float, float]) -> tuple[str, list[Event]]:
+def chosen_fixations(path: str, recording: str | None, span: tuple[float, float | None]) -> tuple[str, list[Event]]:
     from mmtk.core.gaze import fixations_of
     from mmtk.formats.gaze_events import read_events
 

@@ -4,7 +4,17 @@ import os
 
 import click
 
+from mmtk.tools._common import OUTPUT, Number, options
+
 _FORMATS = ("svg", "png", "pdf")
+
+span_options = options(
+    click.option("--start", type=Number(0, 1e10), default=0.0, metavar="SECONDS", help="Draw from here."),
+    click.option("--end", type=Number(0, 1e10), metavar="SECONDS", help="Draw up to here.  [default: the end]"),
+)
+picture_option = click.option(
+    "-o", "--output", type=OUTPUT, default="-", help="A .svg, .png or .pdf; - is SVG on standard output."
+)
 
 
 def format_of(path: str, *others: str) -> str:

@@ -2,6 +2,7 @@
 
 import click
 
+from mmtk.core.resources import model_folder
 from mmtk.tools._common import Run, inputs_option, output_option, rate_option, tool
 
 
@@ -15,7 +16,7 @@ def main(run: Run, frames: bool, rate: float | None, inputs: list[str], lists: l
     from mmtk.report.describe import describe
 
     # One at a time, because a model and its labels may well share a name.
-    sources = [source for name in inputs for source in run.sources([name], [])]
+    sources = [source for name in inputs for source in run.sources([model_folder(name)], [])]
     sources += run.sources([], lists) if lists or not inputs else []
     run.outputs.write(output, (text for _, text in run.each(lambda source: describe(source, rate, frames), sources)))
     return f"described {run.done(len(sources), 'input')}"

@@ -5,7 +5,7 @@ import re
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.tools._common import INPUT, Run, counted, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, counted, tool
 from mmtk.tools.show._pictures import format_of
 
 
@@ -20,11 +20,16 @@ def _bones(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.argument("model_path", metavar="MODEL", type=INPUT)
 @click.option("--unit", "units", multiple=True, metavar="NAME", help="Show this HMM.  [default: all]")
 @click.option("--bones", callback=_bones, metavar="1-2-3,...", help="Markers to join by lines, numbered from 1.")
-@click.option("--view", type=click.Choice(["xy", "xz", "yx", "yz", "zx", "zy"]), default="xy", help="Across, then up.")
+@click.option(
+    "--view",
+    type=click.Choice(["xy", "xz", "yx", "yz", "zx", "zy"]),
+    default="xy",
+    help="The axes that run across and up.",
+)
 @click.option("--coordinates", type=click.IntRange(2, 3), default=3, metavar="N", help="Columns for each marker.")
 @click.option("--pca", type=INPUT, metavar="DIR", help="The components that the model's inputs were reduced to.")
 @click.option("--gaussians", is_flag=True, help="Show each Gaussian, not the mean of each state.")
-@click.option("-o", "--output", default="-", metavar="FILE", help="A .svg, .png or .pdf, or .tsv for the numbers.")
+@click.option("-o", "--output", default="-", type=OUTPUT, help="A .svg, .png or .pdf, or .tsv for the numbers.")
 def main(
     run: Run,
     model_path: str,

@@ -5,24 +5,24 @@ import os
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.tools._common import INPUT, Number, Run, counted, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, counted, tool
 from mmtk.tools._scene import camera_option, open_recording
+from mmtk.tools.show._pictures import span_options
 
 
 @tool("mm-show replay --tracks tracks -I events.mlf -o take1.gif recordings/take1")
 @click.argument("recording", type=INPUT)
 @click.option("-I", "--labels", multiple=True, type=INPUT, help="Labels or scores to show, after the recording's own.")
 @click.option("--tracks", type=INPUT, metavar="DIR", help="Where mm-objects track wrote.")
-@click.option("--start", type=Number(0, 1e6), default=0.0, metavar="SECONDS", help="Of the first picture.")
-@click.option("--end", type=Number(0, 1e6), metavar="SECONDS", help="Of the last.  [default: the recording's end]")
+@span_options
 @click.option(
-    "--pictures",
+    "--count",
     type=click.IntRange(1, 600),
     metavar="N",
-    help="At most, evenly spread.  [default: 12; for a GIF, 150]",
+    help="The most pictures, evenly spread.  [default: 12; for a GIF, 150]",
 )
 @camera_option
-@click.option("-o", "--output", required=True, metavar="FILE", help="A contact sheet (.png) or an animation (.gif).")
+@click.option("-o", "--output", required=True, type=OUTPUT, help="A contact sheet (.png) or an animation (.gif).")
 def main(
     run: Run,
     recording: str,
@@ -30,7 +30,7 @@ def main(
     tracks: str | None,
     start: float,
     end: float | None,
-    pictures: int | None,
+    count: int | None,
     camera: str | None,
     output: str,
 ) -> str:
@@ -50,7 +50,7 @@ def main(
     tiers = [transcription[0] for transcription in read_labels(own).by_id.values()] if os.path.isfile(own) else []
     tiers += [read_labels(path).best(source.id) for path in labels]
     objects = read_tracks(os.path.join(tracks, source.id)).objects if tracks else {}
-    frames = spread_frames(opened, start, end, pictures or (150 if animated else 12))
+    frames = spread_frames(opened, start, end, count or (150 if animated else 12))
     if not frames:
         raise UserError(
             f"has no frame in that span; it lasts {seconds(opened.length * opened.period):.2f} s", path=recording

@@ -10,14 +10,20 @@ from mmtk.tools.show._pictures import format_of
 @areas_option
 @picture_options
 def main(
-    run: Run, areas_path: str | None, recording: str | None, span: tuple[float, float], events_path: str, output: str
+    run: Run,
+    areas_path: str | None,
+    recording: str | None,
+    start: float,
+    end: float | None,
+    events_path: str,
+    output: str,
 ) -> str:
     """Draw a scan path over its areas of interest. EVENTS is what mm-gaze-events wrote."""
     kind = format_of(output)
     from mmtk.formats.gaze_areas import read_areas
     from mmtk.report.gaze_plots import draw_scan_path, picture
 
-    name, fixations = chosen_fixations(events_path, recording, span)
+    name, fixations = chosen_fixations(events_path, recording, (start, end))
     areas = read_areas(areas_path).of(name) if areas_path else []
     run.outputs.write(output, picture(lambda: draw_scan_path(name, fixations, areas), kind))
     return f"drew {counted(len(fixations), 'fixation')}"

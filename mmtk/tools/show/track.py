@@ -5,20 +5,24 @@ import math
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.tools._common import INPUT, Number, Run, counted, rate_option, tool
-from mmtk.tools.show._pictures import format_of
+from mmtk.tools._common import INPUT, Run, counted, rate_option, tool
+from mmtk.tools.show._pictures import format_of, picture_option, span_options
 
 
 @tool("mm-show track -I reference.mlf -I result.mlf --end 30 -o take1.png motion/take1.fea")
 @click.argument("path", metavar="FILE", type=INPUT)
 @click.option("-I", "--labels", multiple=True, type=INPUT, help="Each tier or level of these labels gets a row.")
 @click.option(
-    "--column", "columns", multiple=True, type=click.IntRange(1), metavar="N", help="Draw only these, from 1."
+    "--column",
+    "columns",
+    multiple=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="Draw only this column, counted from 1.",
 )
-@click.option("--start", type=Number(0, 1e9), default=0.0, metavar="SECONDS", help="Draw from here.")
-@click.option("--end", type=Number(0), metavar="SECONDS", help="Draw up to here.  [default: the end]")
+@span_options
 @rate_option
-@click.option("-o", "--output", default="-", metavar="FILE", help="A .svg, .png or .pdf; - is SVG on standard output.")
+@picture_option
 def main(
     run: Run,
     path: str,

@@ -37,6 +37,11 @@ def analyse(audio: Audio, settings: Settings) -> Track:
     return _analyser(settings, settings.kind, audio.rate)(audio.samples)
 
 
+def step_and_window(settings: Settings, rate: int) -> list[int]:
+    """In samples."""
+    return [int(ticks * rate / TICKS_PER_SECOND + 1e-6) for ticks in (settings.period, settings.window)]
+
+
 class _Analyser:
     def __init__(self, settings: Settings, kind: Kind, rate: int) -> None:
         self.settings = settings
@@ -45,7 +50,7 @@ class _Analyser:
             raise UserError(f"audio cannot be analysed as {kind}", remedy="it is audio, and other features are wanted")
         if kind.has("0") and kind.base not in ("MFCC", "PLP"):
             raise UserError(f"{kind.base} has no C0", remedy="use _E for energy")
-        hop, length = (int(ticks * rate / TICKS_PER_SECOND + 1e-6) for ticks in (settings.period, settings.window))
+        hop, length = step_and_window(settings, rate)
         if hop < 1 or not 4 <= length <= LONGEST_WINDOW:
             cause = f"at {rate} Hz the step is {hop} samples and the window {length}"
             raise UserError(cause, remedy="TARGETRATE and WINDOWSIZE are in units of 100 ns")
@@ -110,10 +115,12 @@ class _Analyser:
 
     def _log_energy(self, energy: np.ndarray) -> np.ndarray:
         logs = np.log(energy, out=np.full_like(energy, _LOG_ZERO), where=energy > 0)
-        if not (self.settings.normalise_energy and len(logs)):
-            return logs
-        below_peak = np.minimum(logs.max() - logs, self.settings.silence_floor * math.log(10) / 10)
-        return np.asarray(1 - below_peak * self.settings.energy_scale)
+        return normalised_energy(logs, self.settings) if self.settings.normalise_energy and len(logs) else logs
+
+
+def normalised_energy(logs: np.ndarray, settings: Settings) -> np.ndarray:
+    below_peak = np.minimum(logs.max() - logs, settings.silence_floor * math.log(10) / 10)
+    return np.asarray(1 - below_peak * settings.energy_scale)
 
 
 _analyser = cache(_Analyser)

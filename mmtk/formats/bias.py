@@ -19,14 +19,14 @@ def read_biases(paths: Sequence[str], scale: float = 1.0) -> Biases:
             try:
                 if len(alternatives) > 1:
                     raise UserError("it has alternatives (///)", remedy="a bias file has one list for each utterance")
-                lines = [_line(label, scale) for label in alternatives[0]]
+                lines = [bias_line(label, scale) for label in alternatives[0]]
             except UserError as error:
                 raise UserError(f"in the entry {key!r}, {error}", path=path) from None
             (biases.patterns if "*" in key or "?" in key else biases.own).setdefault(key, []).extend(lines)
     return biases
 
 
-def _line(label: Label, scale: float) -> BiasLine:
+def bias_line(label: Label, scale: float) -> BiasLine:
     name, start, end, weight, levels = label
     words = tuple(name.split())
     if weight is None or levels:

@@ -26,13 +26,13 @@ def read_events(path: str) -> dict[str, list[Event]]:
     labels, events = read_labels(path), {}
     for name in labels:
         try:
-            events[name] = sorted(map(_event, labels.best(name)), key=lambda event: event.start)
+            events[name] = sorted(map(event_of, labels.best(name)), key=lambda event: event.start)
         except UserError as error:
             raise UserError(f"{name}: {error.cause}", path=path, remedy="give what mm-gaze-events writes") from None
     return events
 
 
-def _event(label: Label) -> Event:
+def event_of(label: Label) -> Event:
     kind = label.name.lower()
     if kind not in EVENT_KINDS or label.start is None or label.end is None:
         raise UserError(f"{excerpt(label.name)} is not a fixation, saccade, oscillation or blink with two times")

@@ -10,6 +10,7 @@ import numpy as np
 from mmtk.core.bias import BiasLine
 from mmtk.core.hmmset import HmmSet
 from mmtk.core.lattice import Lattice
+from mmtk.core.track import Track
 from mmtk.core.transcription import Label
 from mmtk.hmm.gaussians import Gaussians, prepare_gaussians
 from mmtk.language.bias import BiasCompiler
@@ -62,15 +63,24 @@ class Decoder:
 
         With `strings`, it is only as wide within the beam as it takes to hold that many word strings.
         """
-        frames, is_usual = max(len(hearing.track.frames), _FEWEST_FRAMES), beam is None
-        beam = _LATTICE_SCALES * max(self.task.lm_scale, 5) if beam is None else beam
-        _, offsets = self._search(hearing, replace(self.pruning, lattice_beam=beam))
-        traces, (lasts, totals) = self._local.search.traces, self._local.search.arrivals(self.space.end)
-        records, beam = _RECORDS_FOR_A_FRAME * frames, self._local.search.lattice_beam
+        _, offsets = self._search(hearing, self.lattice_pruning(beam))
+        return self.lattice_of(self._local.search, hearing.track, offsets, beam is None, strings)
+
+    def lattice_pruning(self, beam: float | None) -> Pruning:
+        usual = _LATTICE_SCALES * max(self.task.lm_scale, 5)
+        return replace(self.pruning, lattice_beam=usual if beam is None else beam)
+
+    def lattice_of(
+        self, search: Search, track: Track, offsets: np.ndarray | None, is_usual: bool, strings: int
+    ) -> Lattice:
+        """From a search that has taken the track, and in which a path has reached the end."""
+        frames = max(len(track.frames), _FEWEST_FRAMES)
+        traces, (lasts, totals) = search.traces, search.arrivals(self.space.end)
+        records, beam = _RECORDS_FOR_A_FRAME * frames, search.lattice_beam
         width = min(beam, 4 * max(self.task.lm_scale, 1)) if strings else beam
         while True:
             width = affordable_beam(traces, lasts, totals, width, records) if strings or is_usual else width
-            lattice = self._lattice_builder(traces, lasts, totals, width, hearing.track.period, offsets)
+            lattice = self._lattice_builder(traces, lasts, totals, width, track.period, offsets)
             if not strings or width >= beam or len(lattice.links.words) > _MOST_LINKS_FOR_A_FRAME * frames:
                 return lattice
             paths = best_paths(lattice, strings)
@@ -88,7 +98,7 @@ class Decoder:
             self._local.search = Search(self.task)
         search: Search = self._local.search
         track, space = hearing.track, self.space
-        task, offsets = self._biased(hearing.bias, track.duration) if hearing.bias else (self.task, None)
+        task, offsets = self.biased(hearing.bias, track.duration) if hearing.bias else (self.task, None)
         search.task = task._replace(gaussians=hearing.gaussians) if hearing.gaussians else task
         path = search.best_path(track.frames, space.start, space.end, pruning, "any sentence", track.period)
         if counts:
@@ -98,10 +108,10 @@ class Decoder:
             self._margins.append((sum(margin < _NARROW_SHARE * pruning.beam for margin in margins), len(margins)))
         return path, offsets
 
-    def _biased(self, lines: Sequence[BiasLine], duration: int) -> tuple[Task, np.ndarray | None]:
+    def biased(self, lines: Sequence[BiasLine], duration: int) -> tuple[Task, np.ndarray | None]:
         """Also gives what was added to each spelling's log probability to wake it."""
-        compile_bias, look_ahead, numbers, dormant = self._bias_tools
-        bias = compile_bias(lines, duration)
+        look_ahead, numbers, dormant = self._bias_tools
+        bias = self.compile_bias(lines, duration)
         if not len(bias.symbols):
             return self.task, None
         waking = -DORMANT * (dormant & (bias.symbols > 0))
@@ -115,13 +125,20 @@ class Decoder:
         return weights * (weights > DORMANT * self.task.lm_scale / 2)
 
     @cached_property
-    def _bias_tools(self) -> tuple[BiasCompiler, LookAhead, np.ndarray, np.ndarray]:
+    def compile_bias(self) -> BiasCompiler:
         table = self.space.network.table
-        vocabulary, numbers = table.vocabulary()
-        silent, dormant = {s.word for s in table.spellings if s.is_silence or s is table.pause}, set(self.space.dormant)
+        silent = {s.word for s in table.spellings if s.is_silence or s is table.pause}
+        return BiasCompiler(self._vocabulary[0], silent.__contains__)
+
+    @cached_property
+    def _vocabulary(self) -> tuple[list[str], np.ndarray]:
+        return self.space.network.table.vocabulary()
+
+    @cached_property
+    def _bias_tools(self) -> tuple[LookAhead, np.ndarray, np.ndarray]:
+        (vocabulary, numbers), dormant = self._vocabulary, set(self.space.dormant)
         is_dormant = np.array([word in dormant for word in vocabulary])
-        look_ahead = LookAhead(self.task.graph, self.space.start)
-        return BiasCompiler(vocabulary, silent.__contains__), look_ahead, numbers, is_dormant
+        return LookAhead(self.task.graph, self.space.start), numbers, is_dormant
 
     @cached_property
     def _lattice_builder(self) -> LatticeBuilder:

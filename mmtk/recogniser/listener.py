@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,11 +21,28 @@ from mmtk.recogniser.hearing import Hearing
 from mmtk.recogniser.model import Model
 from mmtk.search.lexicon import Lexicon
 
+if TYPE_CHECKING:
+    from mmtk.recogniser.adaptation import Adapter
+
 # Less says too little about a speaker, and more adds little.
 _FEWEST_FRAMES, _MOST_FRAMES = 500, 60_000
 _CLASS_FRAMES, _PRIOR_FRAMES = 3000.0, 300.0
 # Gives the parts of a recording whose words are known or guessed.
 Transcriber = Callable[[Source, Track], list[tuple[np.ndarray, list[str]]]]
+
+
+def suits_speakers(model: Model) -> bool:
+    """Whether it can and should be fitted to a voice."""
+    is_speech = model.canonical is not None or model.front_end.kind.base != USER.base
+    return is_speech and len(model.hmms.mixtures.stream_widths) == 1
+
+
+def speaker_adapter(model: Model, means: bool = True) -> "Adapter":
+    from mmtk.hmm.mllr import MllrOptions
+    from mmtk.recogniser.adaptation import AdaptationOptions, Adapter
+
+    transforms = MllrOptions(_CLASS_FRAMES, _PRIOR_FRAMES)
+    return Adapter(model, AdaptationOptions(cmllr=True, mllr=means, transforms=transforms, silence_weight=0.0))
 
 
 class Listener:
@@ -50,15 +68,11 @@ class Listener:
     ) -> None:
         """Only for speech with a speaker map, or if the model was trained for it. Faults are left for later."""
         model = self.model
-        wanted = model.canonical or (self.speakers and model.front_end.kind.base != USER.base)
-        if not wanted or len(model.hmms.mixtures.stream_widths) > 1:
+        if not (model.canonical or self.speakers) or not suits_speakers(model):
             return
-        from mmtk.hmm.mllr import MllrOptions
-        from mmtk.recogniser.adaptation import AdaptationOptions, Adapter, Evidence
+        from mmtk.recogniser.adaptation import Evidence
 
-        transforms = MllrOptions(_CLASS_FRAMES, _PRIOR_FRAMES)
-        options = AdaptationOptions(cmllr=True, mllr=means, transforms=transforms, silence_weight=0.0)
-        adapter, groups = Adapter(self.model, options), self.by_speaker(sources)
+        adapter, groups = speaker_adapter(model, means), self.by_speaker(sources)
 
         def estimate(own: list[Source]) -> Adaptation | None:
             pieces, words, frames = [], [], 0

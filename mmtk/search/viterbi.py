@@ -35,7 +35,10 @@ _as_step: Callable[[tuple[Any, ...]], Step] = partial(tuple.__new__, Step)
 
 
 class Search:
-    """For one thread at a time. Between utterances, `task` may change its Gaussians, weights or bias."""
+    """For one thread at a time. Between utterances, `task` may change its Gaussians, weights or bias.
+
+    Between blocks, it may change the steps of its bias alone.
+    """
 
     def __init__(self, task: Task, token_capacity: int = 1 << 12, trace_capacity: int = 1 << 16) -> None:
         self.task = task
@@ -101,10 +104,19 @@ class Search:
 
     def path_to(self, end: int) -> list[Step] | None:
         lasts, scores = self.arrivals(end)
-        if not len(lasts):
+        return self._path(int(lasts[scores.argmax()])) if len(lasts) else None
+
+    def leader(self) -> tuple[int, list[Step]] | None:
+        """The state that the best path is in now, and its steps so far. Nothing, if no path is left."""
+        live, count = self._work.live, self._work.counts[LIVE]
+        if not count:
             return None
+        best = live.scores[:count].argmax()
+        return int(live.nodes[best]), self._path(int(live.traces[best]))
+
+    def _path(self, last: int) -> list[Step]:
         traces = self.traces
-        path = self._spare[: list_path(traces, int(lasts[scores.argmax()]), self._spare)][::-1].astype(np.intp)
+        path = self._spare[: list_path(traces, last, self._spare)][::-1].astype(np.intp)
         columns = (traces.nodes, traces.frames, traces.scores, traces.leads)
         return list(map(_as_step, zip(*[column[path].tolist() for column in columns], strict=True)))
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from mmtk.batch.runner import attempt
 from mmtk.core.errors import UserError
+from mmtk.core.faults import carry_on
 from mmtk.core.track import Audio, Track
 from mmtk.formats.script import Source, parse_script, parse_source
 from mmtk.formats.text import read_text
@@ -20,7 +21,7 @@ def gather_sources(arguments: Iterable[str], lists: Iterable[str] = ()) -> list[
         first = by_id.setdefault(source.id, source)
         if first != source:
             cause = f"{first.path} and {source.path} have the same utterance id, {source.id!r}"
-            raise UserError(cause, remedy="rename one, or list them as `id=file` with different ids")
+            carry_on(UserError(cause, remedy="rename one, or list them as `id=file` with different ids"))
     if not by_id:
         raise UserError("the list of inputs is empty")
     return list(by_id.values())

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from mmtk.core.near_names import NearNames
+
 _APOSTROPHES = str.maketrans("\u2019\u2018\u02bc", "'''")
 
 
@@ -30,6 +32,10 @@ class Dictionary:
             known = merged.setdefault(fold(word), [])
             known += [p for p in pronunciations if p not in known]
         return merged
+
+    @cached_property
+    def near_words(self) -> NearNames:
+        return NearNames(self.entries)
 
     def lookup(self, word: str) -> list[Pronunciation]:
         """A word as it is spelt, or else regardless of letter case and the shape of apostrophes."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from mmtk.core.near_names import NearNames
+
 
 class UserError(Exception):
     """A problem that the user can fix. Tools print it without a traceback."""
@@ -28,14 +30,8 @@ def from_os_error(error: OSError) -> UserError:
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    """A remark such as " (nearest: 'OY')", or nothing if no known name is close."""
-    import difflib
-
-    # Comparing with a whole large dictionary would cost a second for each missing word.
-    folded = name.casefold()
-    by_case = {k.casefold(): k for k in known if k[:1].casefold() == folded[:1] and abs(len(k) - len(name)) < 5}
-    matches = difflib.get_close_matches(folded, by_case, n=1, cutoff=0.5)
-    return f" (nearest: {by_case[matches[0]]!r})" if matches else ""
+    """For one look-up. Keep a `NearNames` for many."""
+    return NearNames(known).remark(name)
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from mmtk.core.errors import UserError, nearest
+from mmtk.core.errors import UserError
+from mmtk.core.near_names import NearNames
 
 SENTENCE_START, SENTENCE_END, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 # In networks and lattices, where nothing is said.
@@ -28,8 +30,9 @@ Transcription = list[list[Label]]
 class Transcriptions:
     """Transcriptions by utterance id. An id with * or ? is a pattern for the utterances that have no own entry."""
 
-    def __init__(self, by_id: dict[str, Transcription], path: str = "") -> None:
-        self.by_id, self.path = by_id, path
+    def __init__(self, by_id: dict[str, Transcription], path: str = "", files: dict[str, str] | None = None) -> None:
+        """`files` are those of the utterances that were not read from `path` itself."""
+        self.by_id, self.path, self.files = by_id, path, files or {}
         self._patterns = [key for key in by_id if "*" in key or "?" in key]
 
     def __iter__(self) -> Iterator[str]:
@@ -45,12 +48,20 @@ class Transcriptions:
     def best(self, utterance: str) -> list[Label]:
         found = self.get(utterance)
         if found is None:
-            raise UserError(
-                f"no entry for {utterance!r}{nearest(utterance, self.by_id)}",
-                path=self.path,
-                remedy=f'add "*/{utterance}.lab" or leave the file out',
-            )
+            raise self.missing(utterance)
         return found[0]
+
+    def missing(self, utterance: str) -> UserError:
+        remedy = f"write {utterance}.lab or {utterance}.txt" if self.files else f'add "*/{utterance}.lab"'
+        cause = f"no entry for {utterance!r}{self._near_ids.remark(utterance)}"
+        return UserError(cause, path=self.path, remedy=f"{remedy} or leave the file out")
+
+    def file_of(self, utterance: str) -> str:
+        return self.files.get(utterance, self.path)
+
+    @cached_property
+    def _near_ids(self) -> NearNames:
+        return NearNames(self.by_id)
 
 
 def interval_of(label: Label) -> tuple[int, int] | None:

@@ -10,6 +10,7 @@ import numpy as np
 from mmtk.core.arrays import Bytes, FloatMatrix, IntMatrix
 from mmtk.core.containers import FULL, Numbering, new_numbering, number_of
 from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import refuse
 from mmtk.core.kernel import helper, kernel
 from mmtk.core.ngram import NgramModel, NgramOrder
 from mmtk.formats.text import parse_number, read_words, unescape
@@ -41,20 +42,28 @@ def parse_arpa(text: str, path: str) -> NgramModel:
     sections = [(mark.end(), following.start()) for mark, following in zip(marks, marks[1:], strict=False)]
     words = [fields[1] for fields in map(str.split, text[slice(*sections[0])].split("\n")) if len(fields) > 1]
     numbers, orders = new_numbering(len(words)), []
-    for size, (count, (first, end)) in enumerate(zip(counts, sections, strict=True), 1):
-        data = text[first:end].encode() + b"\n"
-        lines = min(data.count(b"\n"), len(data) // (2 * size)) + 1
-        grams, logs = np.empty((lines, size), np.int32), np.empty((2, lines), np.float32)
-        rows = _parse_rows(np.frombuffer(data, np.uint8), numbers, grams, logs)
-        if rows < 0:
-            before = data[:~rows].decode()
-            try:
-                _explain(data[~rows : data.index(b"\n", ~rows)].decode(), size, set(words))
-            except UserError as error:
-                raise error.at(path, text.count("\n", 0, first) + before.count("\n") + 1) from None
-        if rows != count:
-            raise UserError(f"the header promises {count} {size}-grams, but there are {rows}", path=path)
-        orders.append(NgramOrder(grams[:rows], *logs[:, :rows]))
+
+    def read_sections() -> Iterator[UserError]:
+        for size, (count, (first, end)) in enumerate(zip(counts, sections, strict=True), 1):
+            data = text[first:end].encode() + b"\n"
+            lines = min(data.count(b"\n"), len(data) // (2 * size)) + 1
+            grams, logs = np.empty((lines, size), np.int32), np.empty((2, lines), np.float32)
+            at, number = 0, 0
+            while (rows := _parse_rows(np.frombuffer(data, np.uint8)[at:], numbers, grams, logs)) < 0:
+                start = at + ~rows
+                if not number:
+                    number, known = text.count("\n", 0, first) + 1, set(words)
+                number, at = number + data.count(b"\n", at, start), data.index(b"\n", start)
+                try:
+                    _explain(data[start:at].decode(), size, known)
+                except UserError as error:
+                    yield error.at(path, number)
+            if rows != count and not number:
+                cause = f"the header promises {count} {size}-grams, but there are {rows}"
+                yield UserError(cause, path=path, remedy="correct the header")
+            orders.append(NgramOrder(grams[:rows], *logs[:, :rows]))
+
+    refuse(read_sections())
     return NgramModel([unescape(word) for word in words], orders)
 
 
@@ -73,8 +82,9 @@ def _parse_rows(data: Bytes, numbers: Numbering, grams: IntMatrix, logs: FloatMa
                 at += 1
                 continue
             if 1 <= field <= size:
+                known = numbers.size[0]
                 grams[row, field - 1] = number = number_of(numbers, key)
-                sound &= number == row if size == 1 else number != FULL
+                sound &= number == known if size == 1 else FULL != number < known
             else:
                 log = _parse_log(data, first, at)
                 logs[min(field, 1), row] = max(log, _NEVER) * _LN10

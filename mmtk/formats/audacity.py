@@ -3,6 +3,7 @@
 import re
 
 from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import carry_on
 from mmtk.core.transcription import Label
 from mmtk.formats.text import numbered_lines
 from mmtk.formats.tiers import UNNAMED, format_seconds, parse_seconds, spans_of, tidy, timed_label
@@ -36,7 +37,7 @@ def parse_audacity(text: str, path: str) -> list[Label]:
                 name = name[1:-1].replace('""', '"')
             labels.append(timed_label(name or UNNAMED, parse_seconds(found[1]), parse_seconds(found[3])))
         except UserError as error:
-            raise error.at(path, number) from None
+            carry_on(error.at(path, number))
     return labels
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import carry_on, refuse
 from mmtk.core.time import TICKS_PER_SECOND, period_of
 from mmtk.core.track import MOST_DIMENSIONS, Track
 
@@ -162,7 +163,9 @@ def parse_rows(lines: Lines, separator: str, width: int, gappy_columns: list[int
         if gappy_columns is not None and whole and separator != " ":
             cells += [""] * (width - len(cells))
         if len(cells) != width:
-            raise UserError(f"{len(cells)} values stand here and {width} in line {lines[0][0]}", line=number)
+            cause = f"{len(cells)} values stand here and {width} in line {lines[0][0]}"
+            carry_on(UserError(cause, line=number, remedy="give every row the same columns"))
+            cells = (cells + ["0"] * width)[:width]
         if gappy_columns is not None:
             cells = ["nan" if cells[column].lower() in _MISSING else cells[column] for column in gappy_columns]
         rows.append((number, cells))
@@ -183,12 +186,20 @@ def _numbers(rows: list[tuple[int, list[str]]], columns: Sequence[int], gaps: bo
         values = np.array([cell.replace(",", ".") for cell in flat] if commas else flat, float)
         bad = [] if gaps else np.flatnonzero(~np.isfinite(values)).tolist()
     except ValueError:
-        bad = [index for index, cell in enumerate(flat) if not _NUMBER.fullmatch(cell)] or [0]
-    if bad:
-        row, column = divmod(bad[0], width)
-        cause = f"column {columns[column] + 1} holds {excerpt(flat[bad[0]])}, which is not a number"
-        raise UserError(cause, line=rows[row][0], remedy="remove the column, or fill gaps with mm-motion")
+        bad = [index for index, cell in enumerate(flat) if not _is_value(cell, gaps)] or [0]
+    refuse(
+        UserError(
+            f"column {columns[index % width] + 1} holds {excerpt(flat[index])}, which is not a number",
+            line=rows[index // width][0],
+            remedy="remove the column, or fill gaps with mm-motion",
+        )
+        for index in bad
+    )
     return values.reshape(len(rows), width)
+
+
+def _is_value(cell: str, gaps: bool) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) and (gaps or not cell[-1].isalpha())
 
 
 def format_csv_track(track: Track, headings: Sequence[str] = ()) -> str:

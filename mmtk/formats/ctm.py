@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from operator import itemgetter
 
 from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import carry_on
 from mmtk.core.transcription import Label, Transcription
 from mmtk.formats.text import numbered_lines, parse_number
 from mmtk.formats.tiers import format_seconds, parse_seconds, spans_of
@@ -35,7 +36,7 @@ def parse_ctm(text: str, path: str) -> dict[str, list[Label]]:
             score = _score(parse_number(fields[5], "a confidence")) if has_confidence else None
             channels[fields[0], fields[1]].append(Label(word, start, start + parse_seconds(fields[3]), score))
         except UserError as error:
-            raise error.at(path, number) from None
+            carry_on(error.at(path, number))
     counts = Counter(recording for recording, _ in channels)
     by_id = {key[0] if counts[key[0]] == 1 else "-".join(key): labels for key, labels in channels.items()}
     if len(by_id) < len(channels):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from mmtk.core.dictionary import Dictionary, Pronunciation
 from mmtk.core.errors import UserError
+from mmtk.core.faults import carry_on
 from mmtk.formats.text import numbered_lines, quote, read_words, split_fields
 
 _VARIANT = re.compile(r"(.+)\(\d+\)")
@@ -36,7 +37,8 @@ def parse_dictionary(text: str, path: str) -> Dictionary:
                 word = variant[1]
             pronunciation = _plain_pronunciation(fields, plain) if plain else _pronunciation(word, fields)
         except UserError as error:
-            raise error.at(path, number) from None
+            carry_on(error.at(path, number))
+            continue
         known = entries.setdefault(word, [])
         if pronunciation not in known:
             known.append(pronunciation)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError, listing
+from mmtk.core.faults import carry_on
 from mmtk.core.transcription import Label, Transcription, Transcriptions
 from mmtk.formats.audacity import is_audacity, parse_audacity
 from mmtk.formats.ctm import is_ctm, parse_ctm
@@ -53,9 +54,10 @@ def read_any_labels(argument: str, tiers: Sequence[str] = (), transcripts: bool 
                 else:
                     by_id[utterance] = [next(iter(found.values()), []) if only is None else found.get(only, [])]
             except UserError as error:
-                raise error.at(file.path) from None
+                carry_on(error.at(file.path))
         parts.append(Transcriptions(by_id, file.path))
-    return Transcriptions(parts[0].by_id if len(parts) == 1 else dict(join_labels(parts)), argument)
+    origins = {utterance: part.path for part in parts if part.path != argument for utterance in part.by_id}
+    return Transcriptions(parts[0].by_id if len(parts) == 1 else dict(join_labels(parts)), argument, origins)
 
 
 def read_tiers(argument: str, tiers: Sequence[str] = ()) -> list[tuple[str, Tiers]]:
@@ -95,8 +97,14 @@ def _suffix(path: str) -> str:
 def _read_files(path: str, tiered: bool, transcripts: bool) -> list[LabelFile]:
     if not os.path.isdir(path):
         return [_parse(read_text(path), path, transcripts)]
-    texts = ((member, read_text(member)) for member in label_paths(path, tiered))
-    files = [_parse(text, p, False) for p, text in texts if _suffix(p) != ".txt" or is_audacity(text) or not text]
+    files = []
+    for member in label_paths(path, tiered):
+        try:
+            text = read_text(member)
+            if _suffix(member) != ".txt" or is_audacity(text) or not text:
+                files.append(_parse(text, member, False))
+        except UserError as error:
+            carry_on(error.at(member))
     if not files:
         raise UserError("holds no label files: .lab, .rec, .TextGrid, .eaf, .ctm or Audacity's .txt", path=path)
     return files
@@ -161,5 +169,6 @@ def join_labels(files: list[Transcriptions]) -> Entries:
         for utterance, transcription in file.by_id.items():
             first = joined.setdefault(utterance, transcription)
             if first is not transcription and first != transcription:
-                raise UserError(f"has a second, different entry for {utterance!r}", path=file.path, remedy="keep one")
+                cause = f"has a second, different entry for {utterance!r}"
+                carry_on(UserError(cause, path=file.path, remedy="keep one"))
     return list(joined.items())

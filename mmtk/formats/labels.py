@@ -10,6 +10,7 @@ from operator import le
 from sys import intern
 
 from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import carry_on
 from mmtk.core.quick_labels import make_label
 from mmtk.core.transcription import Label, Transcription, Transcriptions
 from mmtk.formats.text import numbered_lines, quote, read_words, split_fields, unescape, utterance_id
@@ -49,27 +50,32 @@ def parse_mlf(text: str, path: str) -> Transcriptions:
         cause = (
             f"an MLF starts with #!MLF!#, not with {excerpt(first)}" if first else "there are no labels: it is empty"
         )
-        raise UserError(cause, path=path, line=number)
+        fault = UserError(cause, path=path, line=number, remedy="put #!MLF!# alone on the first line" if first else "")
+        if not _NEXT_ENTRY.fullmatch(first):
+            raise fault
+        carry_on(fault)
     entries: list[tuple[str, Transcription, int]] = []
     entry: Transcription | None = None
     number = 0
-    try:
-        # Every other piece is a plain run, which is read as a whole: several times as fast as line by line.
-        for is_run, piece in zip(cycle((False, True)), _PLAIN_RUN.split("\n" + text)):
-            if is_run and entry is not None and (labels := _plain_labels(piece)):
-                entry[-1] += labels
-                number += len(labels)
-                continue
-            for line in map(str.strip, piece.split("\n")[1:]):
-                number += 1
+    # Every other piece is a plain run, which is read as a whole: several times as fast as line by line.
+    for is_run, piece in zip(cycle((False, True)), _PLAIN_RUN.split("\n" + text)):
+        if is_run and entry is not None and (labels := _plain_labels(piece)):
+            entry[-1] += labels
+            number += len(labels)
+            continue
+        for line in map(str.strip, piece.split("\n")[1:]):
+            number += 1
+            try:
                 if line == ".":
                     entry = None
                 elif line and entry is not None and not (line[0] == '"' and _NEXT_ENTRY.fullmatch(line)):
                     _add_line(entry, line)
                 elif line and line.upper() != MLF_HEADER.strip():  # MLFs that were joined with cat have several.
                     entry = _open_entry(line, number, entries)
-    except UserError as error:
-        raise error.at(path, number) from None
+            except UserError as error:
+                carry_on(error.at(path, number))
+                # The labels under a bad heading are not headings too.
+                entry = entry or [[]]
     return Transcriptions(_by_id(entries, path), path)
 
 
@@ -91,7 +97,7 @@ def parse_label_file(text: str, path: str) -> Transcription:
         try:
             _add_line(transcription, line)
         except UserError as error:
-            raise error.at(path, number) from None
+            carry_on(error.at(path, number))
     return transcription
 
 
@@ -117,7 +123,8 @@ def _by_id(entries: list[tuple[str, Transcription, int]], path: str) -> dict[str
     by_id: dict[str, Transcription] = {}
     for utterance, transcription, number in entries:
         if by_id.setdefault(utterance, transcription) != transcription:
-            raise UserError(f"a second, different entry for {utterance!r}", path=path, line=number, remedy="keep one")
+            cause = f"a second, different entry for {utterance!r}"
+            carry_on(UserError(cause, path=path, line=number, remedy="keep one"))
     return by_id
 
 
@@ -142,11 +149,11 @@ def _add_line(transcription: Transcription, line: str) -> None:
         if not _is_number(fields[1]):
             start = _ticks(fields.pop(0), fields[0])
         elif len(fields) == 2:
-            raise UserError(f"{excerpt(line)} has times but no label")
+            raise UserError(f"{excerpt(line)} has times but no label", remedy="write `start end label`")
         else:
             start, end = _ticks(fields[0], fields[1]), _ticks(fields[1], fields[1])
             if end < start:
-                raise UserError(f"{excerpt(line)} ends before it starts")
+                raise UserError(f"{excerpt(line)} ends before it starts", remedy="write `start end label`")
             del fields[:2]
     levels: list[tuple[str, float | None]] = [(fields[0], None)]
     for field in fields[1:]:

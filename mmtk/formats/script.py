@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import carry_on
 from mmtk.formats.text import numbered_lines, quote, split_fields, utterance_id
 
 _RANGE = re.compile(r"(.+)\[(\d{1,15}),(\d{1,15})\]")
@@ -28,7 +29,7 @@ def parse_script(text: str, path: str) -> list[Source]:
             if not line.startswith("#") or os.path.exists(line):
                 sources.append(parse_source(line))
         except UserError as error:
-            raise error.at(path, number) from None
+            carry_on(error.at(path, number))
     return sources
 
 

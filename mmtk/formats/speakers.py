@@ -2,7 +2,9 @@
 
 import re
 
-from mmtk.core.errors import UserError, excerpt, listing, nearest
+from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import carry_on
+from mmtk.core.near_names import NearNames
 from mmtk.formats.text import numbered_lines, read_words, split_fields
 
 
@@ -19,10 +21,13 @@ def read_speakers(path: str, utterances: list[str]) -> dict[str, str]:
         if fields[0] not in wanted:
             continue
         if len(fields) != 2:
-            raise UserError(f"expected `id speaker`, not {excerpt(line)}", path=path, line=number)
-        if speakers.setdefault(*fields) != fields[1]:
-            raise UserError(f"{fields[0]!r} has a second speaker", path=path, line=number, remedy="keep one")
+            carry_on(UserError(f"expected `id speaker`, not {excerpt(line)}", path=path, line=number))
+            speakers.setdefault(fields[0], fields[0])
+        elif speakers.setdefault(*fields) != fields[1]:
+            carry_on(UserError(f"{fields[0]!r} has a second speaker", path=path, line=number, remedy="keep one"))
     if missing := [utterance for utterance in utterances if utterance not in speakers]:
-        cause = f"no speaker for {listing(missing)}{nearest(missing[0], keys)}"
-        raise UserError(cause, path=path, remedy="add a line `id speaker` for each")
+        near = NearNames(key for key in keys if key not in wanted)
+        for utterance in missing:
+            cause = f"no speaker for {utterance!r}{near.remark(utterance)}"
+            carry_on(UserError(cause, path=path, remedy="add a line `id speaker` for each input"))
     return speakers

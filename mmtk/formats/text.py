@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from mmtk.core.errors import UserError, excerpt
+from mmtk.core.faults import carry_on
 
 LARGEST_FILE = 8 << 30
 # A packed file may unpack to this size, or else to so many times its own. Real exports reach 85.
@@ -70,14 +71,12 @@ def normalise_words(text: str, path: str) -> str:
     if text.isascii():
         return text
     text = unicodedata.normalize("NFC", text.replace("\ufeff", ""))
-    if found := _JOINING_SPACE.search(text):
-        space = found.group()[0]
-        raise UserError(
-            f"two words are joined by U+{ord(space):04X} {unicodedata.name(space, '')}".rstrip(),
-            path=path,
-            line=text.count("\n", 0, found.start()) + 1,
-            remedy="replace it with a plain space, or with _ to keep them as one",
-        )
+    line, counted = 1, 0
+    for found in _JOINING_SPACE.finditer(text):
+        space, line, counted = found[0][0], line + text.count("\n", counted, found.start()), found.start()
+        cause = f"two words are joined by U+{ord(space):04X} {unicodedata.name(space, '')}".rstrip()
+        remedy = "replace it with a plain space, or with _ to keep them as one"
+        carry_on(UserError(cause, path=path, line=line, remedy=remedy))
     return text
 
 

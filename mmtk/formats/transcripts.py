@@ -3,6 +3,7 @@
 import re
 
 from mmtk.core.errors import UserError
+from mmtk.core.faults import carry_on
 from mmtk.core.transcription import SENTENCE_END, SENTENCE_START, Label, Transcription, Transcriptions
 from mmtk.formats.labels import is_mlf, parse_mlf
 from mmtk.formats.text import numbered_lines, read_words
@@ -18,7 +19,7 @@ def parse_transcripts(text: str, path: str) -> Transcriptions:
         found = _TRAILING_ID.fullmatch(line) if ids_last else None
         utterance, *words = [found[2], *found[1].split()] if found else line.split()
         if utterance in by_id:
-            raise UserError(f"a second line for {utterance!r}", path=path, line=number, remedy="keep one")
+            carry_on(UserError(f"a second line for {utterance!r}", path=path, line=number, remedy="keep one"))
         by_id[utterance] = [[Label(word) for word in _spoken(words)]]
     return Transcriptions(by_id, path)
 

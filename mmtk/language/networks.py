@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from mmtk.core.errors import UserError, nearest
+from mmtk.core.faults import carry_on
 from mmtk.core.grammar import Choice, Expression, Grammar, Reference, Repeat, Series, Word
 from mmtk.core.network import NetworkBuilder, WordNetwork
 from mmtk.core.transcription import SENTENCE_END, SENTENCE_START, UNKNOWN_WORD
@@ -88,7 +89,8 @@ class _Expansion:
             case Reference(rule, line):
                 if rule not in self.grammar.rules:
                     cause = f"the rule {rule!r} is not defined{nearest(rule, self.grammar.rules)}"
-                    raise UserError(cause, path=self.grammar.path, line=line)
+                    carry_on(UserError(cause, path=self.grammar.path, line=line, remedy="define it"))
+                    self.grammar.rules[rule] = Series(())
                 if rule not in self._sizes:
                     self._sizes[rule] = 1
                     self._sizes[rule] += self.size(self.grammar.rules[rule], depth + 1)

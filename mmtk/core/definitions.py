@@ -1,6 +1,6 @@
 """HMMs as HTK's files define them: parts that are shared by being one object, and the macros that name them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -81,29 +81,22 @@ class Definitions:
             self.macros[Values(floor)] = self.macros.pop(old) if old else Macro("~v", f"varFloor{stream}")
 
 
-def parts_within(part: Part) -> Iterator[Part]:
-    """One level down."""
-    if isinstance(part, Hmm):
-        yield from part.states
-        yield part.transitions
-    elif isinstance(part, State):
-        yield part.stream_weights
-        for mixture in part.streams:
-            yield from mixture.gaussians
-    elif isinstance(part, Gaussian):
-        yield from (part.mean, part.variance)
-
-
 def parts_under(roots: Iterable[Part]) -> list[Part]:
-    """These and all that they hold, each once."""
-    found = list(dict.fromkeys(roots))
-    seen = set(found)
-    for part in found:
-        for inner in parts_within(part):
-            if inner not in seen:
-                seen.add(inner)
-                found.append(inner)
-    return found
+    """These and all that they hold, each once, level by level."""
+    found = dict.fromkeys(roots)
+    level = list(found)
+    while level:
+        inner: list[Part] = []
+        for part in level:
+            if isinstance(part, Gaussian):
+                inner += part.mean, part.variance
+            elif isinstance(part, Hmm):
+                inner += *part.states, part.transitions
+            elif isinstance(part, State):
+                inner += part.stream_weights, *(gaussian for own in part.streams for gaussian in own.gaussians)
+        level = [part for part in dict.fromkeys(inner) if part not in found]
+        found |= dict.fromkeys(level)
+    return list(found)
 
 
 def listing_place(name: str) -> int:
@@ -175,6 +168,8 @@ def _pool(items: list[Item]) -> tuple[list[Item], list[int]]:
 
 
 def _padded(vectors: list[Values], width: int, filler: float) -> np.ndarray:
+    if {len(vector.array) for vector in vectors} == {width}:
+        return np.array([vector.array for vector in vectors], np.float32)
     table = np.full((len(vectors), width), filler, np.float32)
     for row, vector in enumerate(vectors):
         table[row, : len(vector.array)] = vector.array[:width]

@@ -16,6 +16,7 @@ from mmtk.formats.mmf_scanner import END, Scanner
 from mmtk.formats.text import read_bytes
 
 MOST_STREAMS, MOST_COMPONENTS = 64, 32767
+_ONES = np.ones(MOST_STREAMS, np.float32)
 
 
 def read_mmf(paths: list[str], list_path: str | None = None) -> HmmSet:
@@ -103,6 +104,9 @@ class MacroReader:
                 return
 
     def _hmm(self) -> Hmm:
+        if tied := self.scanner.tied_hmm(self._named["~s"], self._named["~t"]):
+            states = {index: self._named["~s"][name] for index, name in enumerate(tied[0], 2)}
+            return self._checked_hmm(len(states) + 2, states, self._named["~t"][tied[1]])
         self.scanner.expect("<BEGINHMM>")
         self._options()
         self.scanner.expect("<NUMSTATES>")
@@ -112,10 +116,13 @@ class MacroReader:
         while self.scanner.accept("<STATE>"):
             index = self.scanner.integer(2, size - 1)
             states[index] = self._part("~s")
-        transitions = self._part("~t")
+        hmm = self._checked_hmm(size, states, self._part("~t"))
+        self.scanner.expect("<ENDHMM>")
+        return hmm
+
+    def _checked_hmm(self, size: int, states: dict[int, State], transitions: Values) -> Hmm:
         if len(states) != size - 2 or len(transitions.array) != size:
             raise self.scanner.error(f"an HMM of {size} states needs {size - 2} <STATE>s and a <TRANSP> of size {size}")
-        self.scanner.expect("<ENDHMM>")
         return Hmm([states[index] for index in sorted(states)], transitions)
 
     def _state(self) -> State:
@@ -123,7 +130,7 @@ class MacroReader:
         if not count:
             raise scanner.error("a state comes before any <VECSIZE>", "give the file with the ~o macro first")
         sizes = scanner.integers(count, 1, MOST_COMPONENTS) if scanner.accept("<NUMMIXES>") else [1] * count
-        weights = self._part("~w") if scanner.peek() in ("~w", "<SWEIGHTS>") else Values(np.ones(count, np.float32))
+        weights = self._part("~w") if scanner.peek() in ("~w", "<SWEIGHTS>") else Values(_ONES[:count])
         streams = {}
         for default in range(count):
             stream = scanner.integer(1, count) - 1 if scanner.accept("<STREAM>") else default
@@ -134,6 +141,9 @@ class MacroReader:
 
     def _mixture(self, size: int, width: int) -> Mixture:
         """HTK leaves defunct components out. They keep their places here, since other files count on those."""
+        if plain := self.scanner.plain_components(size, width):
+            vectors = map(Values, plain.vectors)
+            return Mixture(plain.weights, list(map(Gaussian, vectors, vectors)))
         found: dict[int, tuple[float, Gaussian]] = {}
         while self.scanner.accept("<MIXTURE>"):
             index = self.scanner.integer(1, size) - 1

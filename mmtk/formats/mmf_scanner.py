@@ -3,21 +3,28 @@
 import re
 import struct
 from array import array
+from collections.abc import Callable, Container
+from functools import partial
 
 import numpy as np
 
 from mmtk.core.errors import UserError, excerpt
+from mmtk.formats.mmf_components import BINARY_CODES, Components, TextComponents, binary_components
 from mmtk.formats.text import decode, split_fields
 
-BINARY_CODES = {
-    "BEGINHMM": 0, "ENDHMM": 2, "NUMMIXES": 3, "NUMSTATES": 4, "STREAMINFO": 5, "VECSIZE": 6, "NULLD": 7,
-    "STATE": 15, "MIXTURE": 17, "STREAM": 18, "SWEIGHTS": 19, "MEAN": 20, "VARIANCE": 21, "GCONST": 24, "TRANSP": 27,
-}  # fmt: skip
+# Below this many bytes, loading a kernel takes longer than it saves.
+SMALLEST_BULK = 200_000
 END = "the end of the file"
 _KEYWORDS = {code: f"<{name}>" for name, code in BINARY_CODES.items()}
 _TOKEN = re.compile(rb"\s*(?:(~[a-zA-Z]|<[\w ]+>)|:(.)|(\S{1,40})|\Z)", re.DOTALL)
 _NAME = re.compile(rb'\s*("(?:[^"\\]|\\.)*"|[^\s<]+)')
 _PLAIN_NAME = re.compile(rb'"([\w+.-]+)"')
+_TIED_STATE = re.compile(rb'(?:<STATE> |:\x0f)(\d\d?|\0.)\n?~s "([\w+.-]+)"\n?', re.DOTALL)
+_TIED_HMM = re.compile(
+    rb'\n?(?:<BEGINHMM>\n<NUMSTATES> |:\0:\x04)(\d\d?|\0.)\n?((?:(?:<STATE> \d\d?\n|:\x0f\0.)~s "[\w+.-]+"\n?)++)'
+    rb'~t "([\w+.-]+)"(?:\n<ENDHMM>|:\x02)',
+    re.DOTALL,
+)
 _TILDE = ord("~")
 _TEXT_NUMBERS = re.compile(rb"[^<~:]*")
 
@@ -32,6 +39,9 @@ class Scanner:
         self._pending_numbers: list[bytes] = []
         # The token that was last looked at: where the look began, the token, its end, and whether it is binary.
         self._ahead = (-1, END, 0, False)
+        self._in_bulk: Callable[[int, int, int], Components | None] | None = None
+        if self.binary or len(data) >= SMALLEST_BULK:
+            self._in_bulk = partial(binary_components, data) if self.binary else TextComponents(self.data)
 
     def peek(self) -> str:
         """The next keyword in upper case, or macro type in lower case."""
@@ -84,6 +94,25 @@ class Scanner:
             raise self.error(f"expected {count} numbers before this") from None
         self._position += 4 * count
         return values.astype(np.float32)
+
+    def plain_components(self, size: int, width: int) -> Components | None:
+        """Reads a whole mixture, if that can be done in bulk."""
+        found = self._in_bulk(self._position, size, width) if self._in_bulk and not self._pending_numbers else None
+        self._position = found.end if found else self._position
+        return found
+
+    def tied_hmm(self, states: Container[str], matrices: Container[str]) -> tuple[list[str], str] | None:
+        """Reads a whole HMM if it is only references to known macros, as in a tied set, and gives their names."""
+        found = _TIED_HMM.match(self.data, self._position)
+        if found is None:
+            return None
+        parts = _TIED_STATE.findall(found[2])
+        numbers = [int(field) if field[0] else field[1] for field in (*(index for index, _ in parts), found[1])]
+        names, matrix = [name.decode() for _, name in parts], found[3].decode()
+        if numbers != list(range(2, len(parts) + 3)) or matrix not in matrices or not all(n in states for n in names):
+            return None
+        self._position = found.end()
+        return names, matrix
 
     def error(self, cause: str, remedy: str = "") -> UserError:
         if self.binary:

@@ -1,5 +1,6 @@
 """Changes to the structure of a set of HMMs: copying, tying, splitting and merging its parts."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -70,7 +71,7 @@ def compact(definitions: Definitions) -> None:
 
 
 def log_volume(gaussian: Gaussian) -> float:
-    return float(np.log(2 * np.pi * gaussian.variance.array, dtype=float).sum())
+    return float(np.add.reduce(np.log(2 * np.pi * gaussian.variance.array, dtype=float)))
 
 
 def name_part(definitions: Definitions, part: Any, macro_type: str, name: str) -> None:
@@ -134,11 +135,15 @@ def mix_up(definitions: Definitions, mixtures: Iterable[Mixture], size: int, mor
             for index, gaussian in enumerate(gaussians)
         ]
         for _ in range(size if more else size - len(weights) + len(defunct)):
-            index = int(np.argmax(np.subtract(weights, handicaps)))
+            claims = list(map(operator.sub, weights, handicaps))
+            index = claims.index(max(claims))
             old, place = gaussians[index], defunct.pop(0) if defunct else len(weights)
             step = np.float32(_SPLIT_DEVIATIONS) * np.sqrt(old.variance.array)
-            gaussians[index], twin = private_copy(definitions, old), private_copy(definitions, old)
-            gaussians[index].mean, twin.mean = Values(old.mean.array + step), Values(old.mean.array - step)
+            shared = old.variance in definitions.macros
+            gaussians[index] = Gaussian(
+                Values(old.mean.array + step), old.variance if shared else Values(old.variance.array)
+            )
+            twin = Gaussian(Values(old.mean.array - step), old.variance if shared else Values(old.variance.array))
             weights[index], handicaps[index] = weights[index] / 2, handicaps[index] + 1
             gaussians[place : place + 1], weights[place : place + 1] = [twin], [weights[index]]
             handicaps[place : place + 1] = [handicaps[index]]

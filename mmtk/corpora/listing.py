@@ -13,7 +13,8 @@ from mmtk.core.errors import UserError, from_os_error
 from mmtk.core.transcription import Label
 from mmtk.formats.labels import format_mlf
 from mmtk.formats.script import format_script_line
-from mmtk.formats.text import quote, read_text, utterance_id
+from mmtk.formats.speakers import format_speakers
+from mmtk.formats.text import read_text, utterance_id
 
 
 class Utterance(NamedTuple):
@@ -43,7 +44,7 @@ def write_lists(folder: str, utterances: Iterable[Utterance]) -> None:
             f"{folder}/{split}.mlf", format_mlf(((u.id, [list(map(Label, u.words))]) for u in members), "lab")
         )
     speakers = {u.id: u.speaker for members in splits.values() for u in members}
-    outputs.write(f"{folder}/utt2spk", (f"{quote(name)} {quote(speaker)}\n" for name, speaker in speakers.items()))
+    outputs.write(f"{folder}/utt2spk", format_speakers(speakers))
 
 
 def _script_line(utterance: Utterance) -> str:

@@ -1,11 +1,12 @@
 """Speaker maps: lines of `id speaker`."""
 
 import re
+from collections.abc import Mapping
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.faults import carry_on
 from mmtk.core.near_names import NearNames
-from mmtk.formats.text import numbered_lines, read_words, split_fields
+from mmtk.formats.text import numbered_lines, quote, read_words, split_fields
 
 
 def read_speakers(path: str, utterances: list[str]) -> dict[str, str]:
@@ -31,3 +32,7 @@ def read_speakers(path: str, utterances: list[str]) -> dict[str, str]:
             cause = f"no speaker for {utterance!r}{near.remark(utterance)}"
             carry_on(UserError(cause, path=path, remedy="add a line `id speaker` for each input"))
     return speakers
+
+
+def format_speakers(speakers: Mapping[str, str]) -> str:
+    return "".join(f"{quote(utterance)} {quote(speaker)}\n" for utterance, speaker in speakers.items())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mmtk.core.dictionary import Dictionary, Pronunciation, fold
 from mmtk.formats.dictionary import read_entries
-from mmtk.language.typed_text import english_readings
+from mmtk.language.typed_text import english_readings, is_english
 
 if TYPE_CHECKING:
     from mmtk.language.g2p.model import LetterToSound
@@ -33,8 +33,8 @@ def guess_pronunciations(
     from mmtk.language.g2p.conversion import Converter
     from mmtk.language.g2p.training import train_letter_to_sound
 
-    is_english = all(map(dictionary.lookup, ("twenty", "hundred", "the")))
-    readings = {word: (english_readings(word) if is_english else []) or [word] for word in words}
+    in_english = is_english(dictionary)
+    readings = {word: (english_readings(word) if in_english else []) or [word] for word in words}
     phrases = list(dict.fromkeys(phrase for own in readings.values() for phrase in own))
     parts = {fold(part) for phrase in phrases for part in phrase.split()}
     known = read_entries(larger, parts).entries if larger else {}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import islice, product
 
-from mmtk.core.dictionary import Dictionary
+from mmtk.core.dictionary import Dictionary, fold
 from mmtk.core.transcription import Label, Transcriptions, interval_of
 
 _TOKEN = re.compile(r"\[[^\]]{1,40}\]|<[^>\s]{1,40}>|(?:(?!--|\.\.\.)[^\s\u2013\u2014\u2026])+")
@@ -62,6 +62,37 @@ def as_words(transcripts: Transcriptions, dictionary: Dictionary, is_mark: Calla
         pairs = zip(labels, words, strict=True)
         by_id[utterance] = [[Label(w, *(label[1:3] if timed else ())) for label, own in pairs for w in own]]
     return Transcriptions(by_id, transcripts.path)
+
+
+def is_english(dictionary: Dictionary) -> bool:
+    return all(map(dictionary.lookup, ("twenty", "hundred", "the")))
+
+
+class Respeller:
+    """Turns typed words into those that a recogniser with this dictionary writes."""
+
+    def __init__(self, dictionary: Dictionary) -> None:
+        self._dictionary, self._is_english = dictionary, is_english(dictionary)
+        self._spellings = {fold(word): word for word in reversed(dictionary.entries)}
+        self._in_capitals = 2 * sum(map(str.isupper, dictionary.entries)) > len(dictionary.entries)
+        self.unknown: set[str] = set()
+        # Figures, each with the reading that it was given. The speaker may have chosen another.
+        self.read_out: dict[str, str] = {}
+
+    def __call__(self, word: str) -> list[str]:
+        if word[0] in "[<":
+            return [word]
+        readings = english_readings(word) if self._is_english and fold(word) not in self._spellings else []
+        if readings and any(map(str.isdigit, word)):
+            self.read_out[word] = readings[0]
+        return [self._spelt(part) for part in (readings[0].split() if readings else [word])]
+
+    def _spelt(self, word: str) -> str:
+        if known := word if word in self._dictionary.entries else self._spellings.get(fold(word)):
+            return known
+        word = word.replace("\u2019", "'")
+        self.unknown.add(word := word.upper() if self._in_capitals else word.lower())
+        return word
 
 
 def english_readings(word: str) -> list[str]:

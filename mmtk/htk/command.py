@@ -2,15 +2,15 @@
 
 import os
 import re
-import signal
 import sys
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from mmtk import __version__
+from mmtk.batch.ending import exit_status
 from mmtk.batch.output import Outputs
 from mmtk.batch.runner import Batch, available_cores
-from mmtk.core.errors import UserError, excerpt, from_os_error
+from mmtk.core.errors import UserError, excerpt
 from mmtk.formats.config import Entry, Setting, read_entries
 from mmtk.formats.text import escape_non_ascii, parse_number, read_text, split_fields
 
@@ -64,6 +64,7 @@ class Command(Batch):
         jobs = os.environ.get("MMTK_JOBS", "")
         super().__init__(name, (jobs.isdecimal() and int(jobs)) or available_cores())
         self.outputs, self._flags = Outputs(), {**tool.flags, **_ANYWHERE, **_TRACE}
+        self.outputs.watch()
         self._given: dict[str, list[list[str]]] = {}
         self.arguments: list[str] = []
         waiting = words[::-1]
@@ -162,7 +163,9 @@ class Command(Batch):
     def escaped(self, text: str) -> str:
         return text if text.isascii() or self.switch("NONUMESCAPES", False, "HSHELL") else escape_non_ascii(text)
 
-    def write(self, path: str, text: str) -> None:
+    def write(self, path: str, text: str, in_place: bool = False) -> None:
+        """`in_place` is for the files that HTK's scripts read and write under one name."""
+        self.outputs.allow_update([path] * in_place)
         self.outputs.write(path, self.escaped(text))
 
 
@@ -198,8 +201,7 @@ def _configuration(command: Command) -> str:
 
 
 def run_tool(name: str, tool: Tool, words: list[str]) -> int:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+    def work() -> int:
         command = Command(name, tool, [] if words == ["--help"] else words)
         if command.has("A"):
             print(name, *words, "\n")
@@ -213,14 +215,6 @@ def run_tool(name: str, tool: Tool, words: list[str]) -> int:
             raise MisuseError(f"expected {tool.arguments} after the flags")
         else:
             tool.run(command)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    except (UserError, OSError, MemoryError) as error:
-        sys.stdout.flush()
-        Batch(name).say(f"error: {from_os_error(error) if isinstance(error, OSError) else str(error) or 'no memory'}")
-        return 2 if isinstance(error, MisuseError) else 1
-    return 0
+        return 0
+
+    return exit_status(work, Batch(name).say, lambda error: 2 if isinstance(error, MisuseError) else 1)

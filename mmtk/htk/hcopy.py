@@ -98,6 +98,7 @@ def _run(command: Command) -> None:
         return labels
 
     jobs, entries = list(_jobs(command.arguments)), []
+    command.outputs.protect(data_file(source).source.path for sources, _ in jobs for source in sources)
     for (sources, target), labels in zip(jobs, command.map(copy, jobs), strict=True):
         command.note(f"{' + '.join(sources)} -> {target} ")
         entries.append((target, [labels]))

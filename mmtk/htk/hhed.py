@@ -60,7 +60,7 @@ class _Editor:
             "SH": (self._show, 0, 0),
             "SK": (lambda edit: setattr(definitions, "kind", parse_kind(edit.arguments[0])), 1, 1),
             "SS": (self._split_streams, 1, 1),
-            "ST": (lambda edit: command.write(edit.arguments[0], format_state_trees(self._forest)), 1, 1),
+            "ST": (lambda edit: command.write(edit.arguments[0], format_state_trees(self._forest), True), 1, 1),
             "SU": (self._split_streams, 2, None),
             "TB": (self._build_tree, 2, 2),
             "TC": (self._cluster, 2, 2),
@@ -208,7 +208,7 @@ class _Editor:
         editing.compact(definitions := self.definitions)
         names = sorted(definitions.models, key=listing_place)
         pairs = ((name, definitions.name_of(definitions.models[name])) for name in names)
-        self.command.write(edit.arguments[0], format_name_pairs(pairs))
+        self.command.write(edit.arguments[0], format_name_pairs(pairs), in_place=True)
 
     def _show(self, _: Edit) -> None:
         hmms = checked(self.command, self.definitions).hmms

@@ -195,7 +195,8 @@ def _run(command: Command) -> None:
         return transcription
 
     entries = LabelFinder(command).each(command.arguments[1:])
-    write_labels(command, command.text("X", "lab"), ((name, edited(name, entry)) for name, entry in entries))
+    results = ((name, edited(name, entry)) for name, entry in entries)
+    write_labels(command, command.text("X", "lab"), results, in_place=True)
     if command.has("n"):
         command.write(command.text("n"), "".join(f"{quote(name)}\n" for name in written))
     for pattern, count in script.found.items():

@@ -65,7 +65,9 @@ class LabelFinder:
         ]
 
 
-def write_labels(command: Command, extension: str, entries: Iterable[tuple[str, Transcription]]) -> None:
+def write_labels(
+    command: Command, extension: str, entries: Iterable[tuple[str, Transcription]], in_place: bool = False
+) -> None:
     """Into the MLF of -i, or else into single files. -l changes their folder."""
     texts = (
         (file_name(name, command.text("l"), extension), format_label_file(list(map(_with_even_scores, transcription))))
@@ -73,7 +75,7 @@ def write_labels(command: Command, extension: str, entries: Iterable[tuple[str, 
     )
     if not command.has("i"):
         for path, text in texts:
-            command.write(path, text)
+            command.write(path, text, in_place)
         return
     with command.outputs.open(command.text("i")) as stream:
         stream.write(MLF_HEADER.encode())

@@ -74,6 +74,8 @@ def save_models(command: Command, definitions: Definitions, extension: str = "",
         path = one_file or macros[part].file or home or (macros[part].name if isinstance(part, Hmm) else _NEW_MACROS)
         files.setdefault(path, []).append(part)
     binary = command.has("B") or command.switch("SAVEBINARY", False, "HMODEL")
+    # Without -M, HTK's tools replace the models that they load.
+    command.outputs.allow_update([*shared_files, *{macro.file for macro in macros.values() if macro.file}])
     for path, parts in files.items():
         target = file_name(path, command.text("M"), "" if path in (one_file, _NEW_MACROS) else extension)
         command.outputs.write(target, format_macros(definitions, parts, binary))

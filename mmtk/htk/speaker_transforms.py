@@ -53,7 +53,8 @@ class _Estimator:
             classes = transforms.classes(base)
         else:
             base, classes = "global", np.zeros(len(self._hmms.mixtures.weights), int)
-            command.write(file_name(base, command.text("K")), format_base_classes(base, classes, self._hmms))
+            text = format_base_classes(base, classes, self._hmms)
+            command.write(file_name(base, command.text("K")), text, in_place=True)
         count = classes.max() + 1
         return base, RegressionTree(classes, np.arange(count) + 1, np.array([NO_PARENT, *[0] * count]))
 
@@ -93,4 +94,4 @@ def estimate_transforms(command: Command, hmms: HmmSet, data: Pass) -> None:
         if not len(sets[0].matrices):
             command.warn(f"{speaker} has too few frames for a transform, so {name} changes nothing")
         text = format_transforms(name, sets, estimate.blocks, estimate.by_tree, parent)
-        command.write(file_name(name, command.text("K")), text)
+        command.write(file_name(name, command.text("K")), text, in_place=True)

@@ -3,13 +3,22 @@
 import hashlib
 import os
 import sys
+from collections.abc import Iterator
+
+
+def files_under(path: str) -> Iterator[str]:
+    """The work folder, which is the current one, may lie inside a corpus or a recipe and is no part of it."""
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        if folder.endswith("__pycache__") or os.path.samefile(folder, "."):
+            subfolders.clear()
+        else:
+            yield from (os.path.join(folder, name) for name in names)
 
 
 def fingerprint(paths: list[str], names_only: bool) -> str:
     digest = hashlib.sha256()
     for path in paths:
-        walk = (pair for pair in os.walk(path, followlinks=True) if not pair[0].endswith("__pycache__"))
-        for file in [path] if os.path.isfile(path) else sorted(os.path.join(at, n) for at, _, ns in walk for n in ns):
+        for file in [path] if os.path.isfile(path) else sorted(files_under(path)):
             found = None if names_only or not os.path.exists(file) else os.stat(file)
             digest.update(ascii((file, found and (found.st_size, found.st_mtime_ns))).encode())
     return digest.hexdigest()

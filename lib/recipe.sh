@@ -5,6 +5,7 @@
 # Stages run in the work folder, and each writes only into the folder of its own name.
 
 set -euo pipefail
+unset CDPATH
 
 recipe=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -75,13 +76,25 @@ begin() {
     stage_number=0 stage_inputs=("$recipe" "$package")
 }
 
-# Stages empty their folders, so the work folder must be this recipe's own.
+# Stages empty their folders, so the work folder must be this recipe's own, and only one run may use it at a time.
 enter_work() {
     work=$1
-    mkdir -p "$work"
+    mkdir -p "$work" || fail "cannot make the work folder; name another with --work"
     cd "$work"
-    [ -d ".$name" ] || [ -z "$(ls -A)" ] || fail "$work holds other files; name a new folder with --work"
+    [ -z "$(ls -A)" ] || [ -d ".$name" ] || fail "$work holds other files; name a new folder with --work"
     mkdir -p ".$name"
+    # The tools inherit the lock, so a rerun also waits for those that outlive a killed recipe.
+    exec 9>> ".$name/.lock"
+    python -S "$root/lib/lock.py" 9 "$name: waiting for another run to finish with $work"
+    stage_folder=''
+    trap finish EXIT
+}
+
+finish() {
+    local job
+    for job in $(jobs -p); do kill "$job" 2> /dev/null || true; done
+    [ -z "$stage_folder" ] ||
+        echo "$name: stopped in stage $stage_number ($stage_folder); the same command goes on from there" >&2
 }
 
 python() {
@@ -95,23 +108,36 @@ fingerprint() {
 # stage NAME [INPUT...]: runs the function NAME, unless it has finished before and since then nothing has changed in
 # mmtk, the recipe, the options, the INPUT files and folders, or the folders of earlier stages.
 stage() {
-    local stamp=.$name/$1 inputs
-    stage_number=$((stage_number + 1))
+    local stamp=.$name/$1 inputs input
+    stage_number=$((stage_number + 1)) stage_folder=''
     stage_inputs+=("${@:2}")
     inputs="$corpora$own_options $(fingerprint "${stage_inputs[@]}")"
     stage_inputs+=("$1")
     if [ "$stage_number" -lt "$first_stage" ]; then
-        [ -f "$stamp" ] || fail "stage $stage_number ($1) has not been run; leave out --stage"
+        [ -s "$stamp" ] || fail "stage $stage_number ($1) has not been run; leave out --stage"
     elif [ "$first_stage" = 0 ] && [ -f "$stamp" ] && [ "$(< "$stamp")" = "$inputs $(fingerprint --names "$1")" ]; then
         echo "== stage $stage_number: $1 (up to date)" >&2
     else
         echo "== stage $stage_number: $1" >&2
-        rm -rf "./$stamp" "./$1"
+        # An empty stamp says that the stage was begun, and so that the folder is the recipe's.
+        [ -f "$stamp" ] || [ ! -e "$1" ] || fail "$work/$1 is not from this recipe; remove it, or name another --work"
+        for input in "${@:2}" "$corpora"; do
+            ! is_within "$input" "$1" || fail "$input would be emptied with $work/$1; move it out"
+        done
+        : > "$stamp"
+        rm -rf "./$1"
         mkdir "$1"
         stage_folder=$1
         "$1"
         echo "$inputs $(fingerprint --names "$1")" > "$stamp"
+        stage_folder=''
     fi
+}
+
+# is_within PATH FOLDER: for an absolute path, under whatever name.
+is_within() {
+    [[ $1 = /* ]] && [ -e "$1" ] && [ -d "$2" ] &&
+        [[ $(cd "$1" 2> /dev/null || cd "${1%/*}/" && pwd -P)/ = "$(pwd -P)/$2"/* ]]
 }
 
 # corpus_files NAME: where a corpus's files are, as an INPUT for `stage`.
@@ -132,7 +158,12 @@ result() {
 
 # finding FINDING THESIS HERE HOLDS: adds a row to findings.tsv.
 finding() {
-    printf '%s\t%s\t%s\t%s\n' "$@" >> "$stage_folder/findings.tsv"
+    local cell cells=()
+    for cell in "${@//[$'\t\n\r']/ }"; do
+        [[ $cell != \"* ]] || cell=\"${cell//\"/\"\"}\"
+        cells+=("$cell")
+    done
+    printf '%s\t%s\t%s\t%s\n' "${cells[@]}" >> "$stage_folder/findings.tsv"
 }
 
 # collect FILE HEADING...: joins the rows that the stages left in files of this name.

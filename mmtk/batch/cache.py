@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-import tempfile
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mmtk import __version__
+from mmtk.core.partials import partial_folder
 from mmtk.core.resources import cache_folder
 
 _SMALLEST_FILE = 1 << 20
@@ -44,9 +44,8 @@ def _store(entry: Path, arrays: dict[str, np.ndarray]) -> None:
     entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     for old in [entry, *sorted(entry.parent.iterdir(), key=os.path.getmtime)[: 1 - _MOST_ENTRIES]]:
         shutil.rmtree(old, ignore_errors=True)
-    with tempfile.TemporaryDirectory(dir=entry.parent) as partial:
-        whole = Path(partial, "whole")
-        whole.mkdir()
+    with partial_folder(str(entry)) as partial:
+        whole = Path(partial)
         for name, array in arrays.items():
             np.save(whole / name, array, allow_pickle=False)
         (whole / _CHECKSUM).write_bytes(_checksum(whole))

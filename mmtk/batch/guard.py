@@ -36,8 +36,9 @@ class InputGuard:
 
 def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
     # Python tells of every `open`, so that no reader can be forgotten. Only os.open gives no mode.
-    if event == "open" and "r" in (arguments[1] or "") and not isinstance(path := arguments[0], int):
-        if not (isinstance(path, str) and path.endswith(".pyc")):
+    if event == "open" and "r" in (arguments[1] or ""):
+        path = arguments[0]
+        if not (isinstance(path, int) or str(path).endswith(".pyc")):
             _watching[0]._opened.waiting.append(path)
 
 

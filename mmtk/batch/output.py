@@ -26,23 +26,28 @@ class Outputs(InputGuard):
             found = os.stat(path)
         except FileNotFoundError:
             return None
-        if not stat.S_ISCHR(found.st_mode) and self.is_input(path, found):
+        if (stat.S_ISREG(found.st_mode) or stat.S_ISDIR(found.st_mode)) and self.is_input(path, found):
             raise UserError("is an input, and would be overwritten", path=path, remedy="write the result elsewhere")
         if stat.S_ISREG(found.st_mode) and not os.access(path, os.W_OK):
             raise UserError("is write-protected", path=path, remedy="remove it, or write the result elsewhere")
         return found
 
-    def check_ahead(self, path: str, is_folder: bool | None) -> None:
-        """To call before long work. `is_folder` is None if the result may be a file or a folder."""
-        if os.path.exists(path) and is_folder not in (None, os.path.isdir(path)):
-            raise UserError(f"is {'not ' * is_folder}a folder", path=path, remedy="give the result another name")
-        if not os.path.isdir(path) and (found := self.check(path)) and _is_stream(path, found):
-            return
-        folder = os.path.realpath(path)
-        while not os.path.isdir(folder):
-            folder = os.path.dirname(folder)
-        if not os.access(folder, os.W_OK | os.X_OK):
-            raise UserError(f"cannot be written, since {folder} is read-only", path=path, remedy="write elsewhere")
+    def check_ahead(self, outputs: Iterable[tuple[str, bool | None]]) -> None:
+        """To call before long work. Each path comes with whether it is a folder, or None if it may be either."""
+        are_folders: dict[str, bool] = {}
+        for path, is_folder in outputs:
+            if os.path.exists(path) and is_folder not in (None, os.path.isdir(path)):
+                cause = "is not a folder" if is_folder else "is a folder"
+                raise UserError(cause, path=path, remedy="give the result another name")
+            if not os.path.isdir(path) and (found := self.check(path)) and _is_stream(path, found):
+                continue
+            if (folder := os.path.realpath(path)) in are_folders and not (is_folder and are_folders[folder]):
+                raise UserError("is named for two results", path=path, remedy="give each its own name")
+            are_folders[folder] = bool(is_folder)
+            while not os.path.isdir(folder):
+                folder = os.path.dirname(folder)
+            if not os.access(folder, os.W_OK | os.X_OK):
+                raise UserError(f"cannot be written, as {folder} is read-only", path=path, remedy="write elsewhere")
 
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:

@@ -3,11 +3,14 @@
 import os
 import shutil
 import sys
-import tempfile
 import urllib.request
+from http.client import HTTPException
 from pathlib import Path
+from tarfile import TarError
 
 from mmtk.core.errors import UserError
+from mmtk.core.partials import locked, partial_folder
+from mmtk.core.resources import cache_folder
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".opus", ".ogg", ".sph", ".mp3")
 _TIMEOUT_SECONDS = 60
@@ -21,25 +24,25 @@ def locate(corpora: str, name: str, address: str | None = None, source: str = ""
         return Path(corpora, name) if Path(corpora, name).is_dir() else Path(corpora)
     if address is None:
         raise UserError(f"{name} has no public download", remedy=f"get it from {source} and give --corpora DIR")
-    import platformdirs
-
-    folder = Path(os.environ.get("MMTK_CACHE") or platformdirs.user_cache_path("mmtk"), "corpora", name)
+    folder = cache_folder() / "corpora" / name
     if not folder.is_dir():
-        _download(address, folder)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with locked(str(folder.parent), before_waiting=lambda: print("waiting for another download", file=sys.stderr)):
+            if not folder.is_dir():
+                _download(address, folder)
     return folder
 
 
 def _download(address: str, folder: Path) -> None:
     print(f"downloading {address} to {folder}", file=sys.stderr)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+    with partial_folder(str(folder)) as scratch:
         archive, unpacked = Path(scratch, address.rpartition("/")[2]), Path(scratch, "unpacked")
         try:
             with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as reply, archive.open("wb") as stream:
                 shutil.copyfileobj(reply, stream)
             # The filter keeps a tar file's members inside the folder; zip files are treated so anyway.
             shutil.unpack_archive(archive, unpacked, filter=None if archive.suffix == ".zip" else "data")
-        except OSError as error:
+        except (OSError, EOFError, HTTPException, TarError) as error:
             remedy = "fetch and unpack it yourself, and give --corpora DIR (or try --sample)"
             raise UserError(f"cannot download {address} ({error})", remedy=remedy) from error
         unpacked.rename(folder)

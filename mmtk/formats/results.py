@@ -2,13 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from mmtk.core.errors import UserError
 from mmtk.formats.text import parse_number, read_text
 
 FINDING_COLUMNS = ("finding", "thesis", "here", "holds")
+# What a spreadsheet would run. `-5 dB`, `+breath+` and `@` are harmless, and scripts look for them as they are.
+_FORMULA = re.compile(r"'*(?:=.|[-+@].*(?:\w\(|[|!]))", re.DOTALL)
+Parsed = TypeVar("Parsed")
 
 
 class Result(NamedTuple):
@@ -21,39 +25,51 @@ class Result(NamedTuple):
     n: str
 
 
-def format_row(cells: Iterable[object]) -> str:
+def format_row(cells: Iterable[object], separator: str = "\t") -> str:
+    """A cell with a separator or a line break is quoted, and a formula gets a ' before it."""
     stream = io.StringIO()
-    shown = [f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells]
-    csv.writer(stream, delimiter="\t", lineterminator="\n").writerow(shown)
-    return stream.getvalue()
+    shown = [_as_text(c) if isinstance(c, str) else f"{c:.2f}" if isinstance(c, float) else c for c in cells]
+    # The library quotes only the line breaks that its own ending has.
+    csv.writer(stream, delimiter=separator, lineterminator="\r\n").writerow(shown)
+    return stream.getvalue()[:-2] + "\n"
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def read_results(path: str) -> list[Result]:
-    results = []
-    for number, (condition, system, metric, value, *interval, n) in read_rows(path, Result._fields):
-        try:
-            low, high = (None if end in ("", "-") else parse_number(end, "an interval's end") for end in interval)
-            results.append(Result(condition, system, metric, parse_number(value, "the value"), low, high, n))
-        except UserError as error:
-            raise error.at(path, number) from None
-    return results
+    def parse(condition: str, system: str, metric: str, value: str, *rest: str) -> Result:
+        low, high = (None if end in ("", "-") else parse_number(end, "an interval's end") for end in rest[:2])
+        return Result(condition, system, metric, parse_number(value, "the value"), low, high, rest[2])
+
+    return read_rows(path, Result._fields, parse)
 
 
-def read_rows(path: str, columns: Sequence[str]) -> list[tuple[int, list[str]]]:
-    """Rows with their line numbers. The heading may be missing, or repeated where tables were joined."""
+def read_rows(path: str, columns: Sequence[str], parse: Callable[..., Parsed], joined: bool = True) -> list[Parsed]:
+    """What `parse` makes of each row's cells. The heading may be missing, or repeated if tables were `joined`."""
     rows: list[tuple[int, list[str]]] = []
-    reader = csv.reader(io.StringIO(read_text(path)), delimiter="\t")
+    reader, headed = csv.reader(io.StringIO(read_text(path)), delimiter="\t"), False
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
-            if [cell.lower() for cell in cells] == list(columns):
-                # Whatever stood above the first heading, and was no row, was a title.
-                rows = [(number, earlier) for number, earlier in rows if any(earlier[1:])]
+            cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in map(str.strip, row)]
+            if (joined or not headed) and [cell.lower() for cell in cells] == list(columns):
+                # Whatever stood above a heading, and was no row, was a title.
+                rows, headed = [(number, earlier) for number, earlier in rows if any(earlier[1:])], True
             elif any(cells):
                 rows.append((reader.line_num, cells))
     except csv.Error as error:
         raise UserError(f"is not a table ({error})", path=path, line=reader.line_num) from error
+    parsed = []
     for number, cells in rows:
-        if len(cells) != len(columns):
-            raise UserError(f"expected the columns {' '.join(columns)}, parted by tabs", path=path, line=number)
-    return rows
+        try:
+            if len(cells) != len(columns):
+                raise UserError(f"expected the columns {' '.join(columns)}, parted by tabs")
+            parsed.append(parse(*cells))
+        except UserError as error:
+            raise error.at(path, number) from None
+    return parsed
+
+
+def read_findings(path: str) -> list[list[str]]:
+    return read_rows(path, FINDING_COLUMNS, lambda *cells: list(cells))

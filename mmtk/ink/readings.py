@@ -1,6 +1,6 @@
 """What a handwritten label was taken to be, what it really was, and the tables that hold them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol, TypeVar
 
 from mmtk.core.errors import UserError
@@ -11,7 +11,6 @@ from mmtk.ink.spellings import MEANS, tidy
 from mmtk.language.g2p.model import Phones
 
 Span = tuple[int, int]
-Parsed = TypeVar("Parsed")
 _TRUTH_COLUMNS = ("meeting", "start", "end", "written", "expansion", "said_start", "said_end")
 _READING_COLUMNS = (
     *_TRUTH_COLUMNS,
@@ -96,21 +95,11 @@ def format_readings(readings: Iterable[Placed]) -> str:
 
 
 def read_truths(path: str) -> list[Truth]:
-    return _read(path, _TRUTH_COLUMNS, _truth)
+    return read_rows(path, _TRUTH_COLUMNS, _truth)
 
 
 def read_readings(path: str) -> list[Placed]:
-    return _read(path, _READING_COLUMNS, _placed)
-
-
-def _read(path: str, columns: Sequence[str], parse: Callable[[list[str]], Parsed]) -> list[Parsed]:
-    parsed = []
-    for number, cells in read_rows(path, columns):
-        try:
-            parsed.append(parse(cells))
-        except UserError as error:
-            raise error.at(path, number) from None
-    return parsed
+    return read_rows(path, _READING_COLUMNS, _placed)
 
 
 def _span(start: str, end: str) -> Span:
@@ -119,13 +108,13 @@ def _span(start: str, end: str) -> Span:
     return int(start), int(end)
 
 
-def _truth(cells: list[str]) -> Truth:
+def _truth(*cells: str) -> Truth:
     meeting, start, end, written, expansion, *said = cells[: len(_TRUTH_COLUMNS)]
     return Truth(meeting, *_span(start, end), tidy(written), tidy(expansion), _span(*said) if any(said) else None)
 
 
-def _placed(cells: list[str]) -> Placed:
-    truth = _truth(cells)
+def _placed(*cells: str) -> Placed:
+    truth = _truth(*cells)
     source, confidence, coherence, enrolled, pronunciations, before = cells[len(_TRUTH_COLUMNS) :]
     scores = parse_number(confidence, "the confidence"), parse_number(coherence, "the coherence")
     variants = tuple(tuple(variant.split()) for variant in pronunciations.split(", ") if variant)

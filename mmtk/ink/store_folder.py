@@ -1,19 +1,17 @@
 """The stores on disk: a numbered folder of text files after each meeting, which appears whole or not at all."""
 
-import json
 import os
-import shutil
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
-from mmtk.batch.output import encode
+from mmtk.batch.output import Outputs, encode
 from mmtk.core.errors import UserError, listing
+from mmtk.core.partials import locked
 from mmtk.formats.results import format_row, read_rows
 from mmtk.formats.text import parse_number
 from mmtk.ink.spellings import key_of, tidy
 from mmtk.ink.stores import Stores, Term
-from mmtk.recogniser.folder import FORMAT_VERSION, MANIFEST, open_folder
+from mmtk.recogniser.folder import MANIFEST, manifest_bytes, open_folder
 
 KIND, CURRENT = "learnt-words", "current"
 _COLUMNS = {
@@ -40,28 +38,38 @@ def meeting_of(version: str) -> str:
         return str(folder.manifest["digest"])
 
 
+@contextmanager
+def held(store: str, say: Callable[[str], None]) -> Iterator[None]:
+    """One run at a time may add versions: two would each build on the same one, and lose what the other learnt."""
+    versions(store)
+    os.makedirs(store, exist_ok=True)
+    with locked(store, before_waiting=lambda: say(f"waiting for another run to finish with {store}")):
+        yield
+
+
 def read_stores(version: str | None) -> Stores:
+    stores = Stores()
     if version is None:
-        return Stores()
+        return stores
+
+    def add_term(spelling: str, role: str, confidence: str, phones: str) -> None:
+        if not tidy(spelling) or not phones:
+            raise UserError("a row needs a term and its pronunciation")
+        new = Term(tidy(spelling), role, parse_number(confidence, "the confidence"), ())
+        term = stores.terms.get(key_of(spelling), new)
+        stores.terms[key_of(spelling)] = term._replace(pronunciations=(*term.pronunciations, tuple(phones.split())))
+
+    adders: dict[str, Callable[..., None]] = {
+        "terms": add_term,
+        "words": lambda word: stores.words.add(key_of(word)),
+        "counts": lambda label, count: stores.counts.update({key_of(label): round(parse_number(count, "the count"))}),
+        "abbreviations": lambda short, term: stores.abbreviations.add((short, term)),
+        "misreadings": lambda reading, written: stores.misreadings.add((reading, written)),
+    }
     with open_folder(version, KIND) as folder:
-        rows = {name: read_rows(folder.file(f"{name}.tsv"), columns) for name, columns in _COLUMNS.items()}
-    stores = Stores(
-        words={key_of(word) for _, (word,) in rows["words"]},
-        abbreviations={(short, term) for _, (short, term) in rows["abbreviations"]},
-        misreadings={(reading, written) for _, (reading, written) in rows["misreadings"]},
-    )
-    name, number = "counts", 0
-    try:
-        for number, (label, count) in rows[name]:  # noqa: B007
-            stores.counts += Counter({key_of(label): round(parse_number(count, "the count"))})
-        for number, (spelling, role, confidence, phones) in rows[name := "terms"]:  # noqa: B007
-            if not tidy(spelling) or not phones:
-                raise UserError("a row needs a term and its pronunciation")
-            new = Term(tidy(spelling), role, parse_number(confidence, "the confidence"), ())
-            term = stores.terms.get(key_of(spelling), new)
-            stores.terms[key_of(spelling)] = term._replace(pronunciations=(*term.pronunciations, tuple(phones.split())))
-    except UserError as error:
-        raise error.at(folder.file(f"{name}.tsv"), number) from None
+        for name, add in adders.items():
+            read_rows(folder.file(f"{name}.tsv"), _COLUMNS[name], add, joined=False)
+    stores.counts = +stores.counts
     return stores
 
 
@@ -79,26 +87,19 @@ def add_version(store: str, stores: Stores, meeting: str, digest: str, extras: M
         "misreadings": sorted(stores.misreadings),
     }
     texts = {f"{name}.tsv": "".join(map(format_row, [_COLUMNS[name], *rows])) for name, rows in tables.items()}
-    manifest = {"format_version": FORMAT_VERSION, "kind": KIND, "meeting": meeting, "digest": digest}
+    contents = {name: encode(text) for name, text in {**texts, **extras}.items()}
+    contents[MANIFEST] = manifest_bytes(KIND, {"meeting": meeting, "digest": digest})
     earlier = versions(store)
     version = os.path.join(store, f"{int(os.path.basename(earlier[-1])) + 1 if earlier else 1:04}")
-    partial = os.path.join(store, f".{os.urandom(8).hex()}.partial")
-    os.makedirs(partial)
-    try:
-        for name, text in {**texts, **extras, MANIFEST: json.dumps(manifest, indent=1) + "\n"}.items():
-            with open(os.path.join(partial, name), "wb") as stream:
-                stream.write(encode(text))
-                stream.flush()
-                os.fsync(stream.fileno())
-        os.rename(partial, version)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    Outputs().write_new_folder(version, contents, durable=True)
     link_current(store)
     return version
 
 
 def link_current(store: str) -> None:
-    partial = os.path.join(store, f".{os.urandom(8).hex()}.partial")
+    partial = os.path.join(store, f".{CURRENT}.partial")
+    with suppress(OSError):
+        os.unlink(partial)
     with suppress(OSError):
         os.symlink(os.path.basename(versions(store)[-1]), partial)
         os.replace(partial, os.path.join(store, CURRENT))

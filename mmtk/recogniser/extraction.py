@@ -1,7 +1,8 @@
 """Writes a folder of feature files, with the record of how they were made."""
 
 import os
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable
 from dataclasses import replace
 
 from mmtk.batch.inputs import typical_input
@@ -64,41 +65,54 @@ class Extractor:
         return analyse(audio, self.settings)
 
 
-def check_folder(folder: str, record: Settings | None, sources: list[Source]) -> None:
+class FeatureFolder:
     """One record speaks for all the features in a folder, so those that stay must have been made the same way."""
-    earlier = Records().of_folder(folder)
-    if earlier is None or (record and earlier.kind == record.kind and not differences(earlier, record)):
-        return
-    replaced = {source.id + FEATURE_SUFFIX for source in sources}
-    if any(name.endswith(FEATURE_SUFFIX) and name not in replaced for name in os.listdir(folder)):
-        unlike = differences(earlier, record) if record else []
-        cause = "holds features that were made another way" + (f" ({'; '.join(unlike)})" if unlike else "")
-        raise UserError(cause, path=folder, remedy="write to a new folder")
 
+    def __init__(self, path: str, record: Settings | None, sources: list[Source], outputs: Outputs) -> None:
+        self._path, self._record, self._outputs = path, record, outputs
+        self._beginning, self._is_begun = threading.Lock(), False
+        self._superseded: list[str] = []
+        outputs.allow_update([os.path.join(path, RECORD_NAME)])
+        earlier = Records().of_folder(path)
+        if earlier is None or (record and earlier.kind == record.kind and not differences(earlier, record)):
+            return
+        names = {name for name in os.listdir(path) if name.endswith(FEATURE_SUFFIX)}
+        if names - {source.id + FEATURE_SUFFIX for source in sources}:
+            unlike = differences(earlier, record) if record else []
+            cause = "holds features that were made another way" + (f" ({'; '.join(unlike)})" if unlike else "")
+            raise UserError(cause, path=path, remedy="write to a new folder")
+        self._superseded = [os.path.join(path, name) for name in sorted(names)]
+        for superseded in (*self._superseded, os.path.join(path, RECORD_NAME)):
+            outputs.check(superseded)
 
-def write_features(
-    extract: Callable[[Source], Track],
-    storage: Settings,
-    sources: list[Source],
-    folder: str,
-    batch: Batch,
-    outputs: Outputs,
-) -> Iterator[str]:
-    def write(source: Source) -> str:
-        path = path_in(folder, source.id, FEATURE_SUFFIX)
+    def write(self, utterance: str, content: bytes) -> str:
+        """The record changes with the first file, so that it is true wherever the run stops."""
+        path = path_in(self._path, utterance, FEATURE_SUFFIX)
+        if not self._is_begun:
+            self._outputs.check(path)
+            with self._beginning:
+                while self._superseded:
+                    self._outputs.remove(self._superseded.pop())
+                self.write_record(self._record)
+                self._is_begun = True
+        self._outputs.write(path, content)
+        return path
+
+    def write_all(
+        self, extract: Callable[[Source], Track], storage: Settings, sources: list[Source], batch: Batch
+    ) -> list[str]:
         order = "=" if storage.natural_order else ">"
         compressed = storage.compressed or bool(storage.kind and storage.kind.has("C"))
         checksum = storage.checksum or bool(storage.kind and storage.kind.has("K"))
-        outputs.write(path, format_parameters(extract(source), compressed, checksum, order))
-        return path
 
-    return (path for _, path in batch.each(write, sources))
+        def write(source: Source) -> str:
+            return self.write(source.id, format_parameters(extract(source), compressed, checksum, order))
 
+        return [path for _, path in batch.each(write, sources)]
 
-def write_record(record: Settings | None, folder: str, outputs: Outputs) -> None:
-    path = os.path.join(folder, RECORD_NAME)
-    if record is None and os.path.exists(path):
-        outputs.check(path)
-        os.unlink(path)
-    elif record is not None and Records().of_folder(folder) != record:
-        outputs.write(path, format_settings(record))
+    def write_record(self, record: Settings | None) -> None:
+        path = os.path.join(self._path, RECORD_NAME)
+        if record is None:
+            self._outputs.remove(path)
+        elif Records().of_folder(self._path) != record:
+            self._outputs.write(path, format_settings(record))

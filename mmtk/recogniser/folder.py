@@ -1,22 +1,26 @@
-"""Model folders: a JSON manifest, plain arrays that map into memory, and text files. Nothing is pickled."""
+"""Model folders: a JSON manifest, plain arrays that map into memory, and text files. Nothing is pickled.
+
+A new model appears whole in a hidden subfolder, from which its files are then moved over the old ones. Readers look
+there first, so at every moment the folder holds one whole model, whatever else the user keeps in it.
+"""
 
 import io
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mmtk.batch.output import Outputs, encode
 from mmtk.core.errors import UserError, listing
+from mmtk.core.partials import locked
 from mmtk.formats.json_text import read_json
-from mmtk.formats.text import read_bytes
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
-_UNFINISHED = "unfinished"
+_ARRIVING = ".arriving"
 # Products of two stored numbers still fit a 32-bit float.
 _LARGEST = 1e18
 
@@ -28,7 +32,7 @@ class Folder(NamedTuple):
     manifest: dict[str, Any]
 
     def file(self, name: str) -> str:
-        return os.path.join(self.path, name)
+        return _newest(self.path, name)
 
     def part(self, name: str) -> "Folder":
         """With one section of the manifest."""
@@ -80,27 +84,37 @@ def _checked(
     return values
 
 
+def _newest(path: str, name: str) -> str:
+    arriving = os.path.join(path, _ARRIVING, name)
+    return arriving if os.path.exists(arriving) else os.path.join(path, name)
+
+
+def has_manifest(path: str) -> bool:
+    return os.path.isfile(_newest(path, MANIFEST))
+
+
 def read_manifest(path: str) -> dict[str, Any]:
-    if not os.path.isfile(os.path.join(path, MANIFEST)):
+    if not has_manifest(path):
         cause = "is not a model folder" if os.path.exists(path) else "there is no such model folder"
         raise UserError(cause, path=path, remedy="make one with mm-train, or import HTK's models with mm-convert")
     with _explaining_damage(path):
-        manifest = dict(read_json(os.path.join(path, MANIFEST)))
+        manifest = dict(read_json(_newest(path, MANIFEST)))
         if manifest["format_version"] > FORMAT_VERSION:
             raise UserError(f"has format version {manifest['format_version']}", remedy="upgrade mmtk to read it")
-        if manifest["kind"] == _UNFINISHED:
-            raise UserError("was not written to the end", remedy="make it again")
+        if not isinstance(manifest["kind"], str):
+            raise ValueError("its kind is no name")
         return manifest
 
 
 @contextmanager
 def open_folder(path: str, kind: str) -> Iterator[Folder]:
     """Whatever is missing or of the wrong type while the block reads the folder is reported as damage."""
-    manifest = read_manifest(path)
-    if manifest["kind"] != kind:
-        raise UserError(f"holds a model of the kind {manifest['kind']!r}, and this needs {kind!r}", path=path)
-    with _explaining_damage(path):
-        yield Folder(path, manifest)
+    with locked(path, shared=True) if os.path.isdir(path) else nullcontext():
+        manifest = read_manifest(path)
+        if manifest["kind"] != kind:
+            raise UserError(f"holds a model of the kind {manifest['kind']!r}, and this needs {kind!r}", path=path)
+        with _explaining_damage(path):
+            yield Folder(path, manifest)
 
 
 @contextmanager
@@ -114,13 +128,27 @@ def _explaining_damage(path: str) -> Iterator[None]:
         raise UserError(cause, path=path, remedy="copy it or make it again") from error
 
 
-def check_destination(outputs: Outputs, path: str) -> None:
-    """To call before long work. An earlier model is replaced; files of the user's own are not."""
-    if outputs.check(path) and not os.path.exists(os.path.join(path, MANIFEST)):
-        if clashes := [name for name in sorted(os.listdir(path)) if name.endswith((".npy", ".txt"))]:
-            raise UserError(f"is no model, but holds {listing(clashes, 3)}", path=path, remedy="name a new folder")
-    elif os.path.exists(manifest := os.path.join(path, MANIFEST)) and b'"format_version"' not in read_bytes(manifest):
-        raise UserError(f"holds another program's {MANIFEST}", path=path, remedy="name a new folder")
+def check_destination(outputs: Outputs, path: str, kind: str) -> None:
+    """To call before long work. An earlier model of this kind is replaced; nothing else is."""
+    if not outputs.check(path):
+        return
+    remedy = "name a new folder"
+    if not has_manifest(path):
+        clashes = [name for name in sorted(os.listdir(path)) if name.endswith((".npy", ".txt", ".arpa"))]
+        # Another copy of the tool may have put its model there just now.
+        if clashes and not has_manifest(path):
+            raise UserError(f"is no model, but holds {listing(clashes, 3)}", path=path, remedy=remedy)
+        return
+    outputs.allow_update([os.path.join(path, MANIFEST)])
+    try:
+        with locked(path, shared=True):
+            found = read_manifest(path)["kind"]
+    except UserError:
+        cause = f"holds a {MANIFEST} that is damaged, newer or another program's"
+        raise UserError(cause, path=path, remedy=f"remove that file, or {remedy}") from None
+    if found != kind:
+        raise UserError(f"holds a model of the kind {found!r}, not {kind!r}", path=path, remedy=remedy)
+    outputs.check(os.path.join(path, "dictionary.txt"))
 
 
 def write_folder(
@@ -131,26 +159,36 @@ def write_folder(
     arrays: Mapping[str, np.ndarray],
     texts: Mapping[str, str] | None = None,
 ) -> None:
-    check_destination(outputs, path)
-    head = {"format_version": FORMAT_VERSION, "kind": kind}
-    contents = {MANIFEST: _manifest_bytes({**head, **manifest})}
-    contents |= {f"{name}.npy": _array_bytes(array) for name, array in arrays.items()}
+    check_destination(outputs, path, kind)
+    contents = {f"{name}.npy": _array_bytes(array) for name, array in arrays.items()}
     contents |= {name: encode(text) for name, text in (texts or {}).items()}
-    # Every file is on disk before any takes its name. The manifest does so last, and until then disowns the rest.
-    with ExitStack() as staged:
-        for name, content in contents.items():
-            stream = staged.enter_context(outputs.open(os.path.join(path, name)))
-            stream.write(content)
-            stream.flush()
-        outputs.write(os.path.join(path, MANIFEST), json.dumps({**head, "kind": _UNFINISHED}))
+    contents[MANIFEST] = manifest_bytes(kind, manifest)
+    for name in contents:
+        outputs.check(os.path.join(path, name))
+    outputs.make_folder(path)
+    with locked(path):
+        _move_in(path)
+        outputs.write_new_folder(os.path.join(path, _ARRIVING), contents)
+        _move_in(path)
+
+
+def _move_in(path: str) -> None:
+    with suppress(FileNotFoundError):
+        for name in sorted(os.listdir(arriving := os.path.join(path, _ARRIVING)), key=MANIFEST.__eq__):
+            os.replace(os.path.join(arriving, name), os.path.join(path, name))
+        os.rmdir(arriving)
 
 
 def update_manifest(path: str, changes: Mapping[str, Any]) -> None:
-    Outputs().write(os.path.join(path, MANIFEST), _manifest_bytes({**read_manifest(path), **changes}))
+    with locked(path):
+        _move_in(path)
+        manifest = {**read_manifest(path), **changes}
+        Outputs().write(os.path.join(path, MANIFEST), manifest_bytes(manifest["kind"], manifest))
 
 
-def _manifest_bytes(manifest: Mapping[str, Any]) -> bytes:
-    return encode(json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
+def manifest_bytes(kind: str, manifest: Mapping[str, Any]) -> bytes:
+    whole = {"format_version": FORMAT_VERSION, "kind": kind, **manifest}
+    return encode(json.dumps(whole, indent=1, ensure_ascii=False) + "\n")
 
 
 def _array_bytes(array: np.ndarray) -> bytes:

@@ -1,11 +1,10 @@
 """A clean picture of a sketched Gantt chart."""
 
-import matplotlib
 from matplotlib.figure import Figure
 
 from mmtk.ink.chart import MILESTONE, TASK, Chart, name_of
 from mmtk.ink.grouping import AXES, TICK
-from mmtk.report.plots import STYLE, saved
+from mmtk.report.figures import drawing, saved
 
 _TALLEST_INCHES = 100
 
@@ -13,7 +12,7 @@ _TALLEST_INCHES = 100
 def draw_chart(chart: Chart, kind: str) -> bytes:
     """`kind` is svg, png or pdf."""
     tasks = sorted(chart.standing(TASK), key=lambda task: task.box.top)
-    with matplotlib.rc_context(STYLE):
+    with drawing():
         figure = Figure(figsize=(9, min(1 + 0.55 * len(tasks), _TALLEST_INCHES)), layout="constrained")
         axes = figure.subplots()
         axes.barh(range(len(tasks)), [t.box.width for t in tasks], 0.18, [t.box.left for t in tasks], color="#7aa6c9")

@@ -1,9 +1,7 @@
 """Pictures of gaze: a scan path over its areas, and fixations against words in time."""
 
-import warnings
 from collections.abc import Callable
 
-import matplotlib
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -13,7 +11,7 @@ from mmtk.core.gaze import TASK, Area, Event
 from mmtk.core.time import TICKS_PER_SECOND, seconds
 from mmtk.core.transcription import Label
 from mmtk.gaze.areas import boxes_at, corners_of
-from mmtk.report.plots import STYLE, saved
+from mmtk.report.figures import drawing, saved
 
 # With more than these, names and numbers would only cover one another.
 _MOST_NAMES = 150
@@ -77,6 +75,5 @@ def draw_fixations(title: str, fixations: list[Event], words: list[Label]) -> Fi
 
 
 def picture(draw: Callable[[], Figure], kind: str) -> bytes:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with drawing():
         return saved(draw(), kind)

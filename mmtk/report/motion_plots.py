@@ -15,7 +15,7 @@ from mmtk.core.track import Audio, Track
 from mmtk.core.transcription import Label
 from mmtk.formats.tiers import spans_of
 from mmtk.recogniser.poses import Pose
-from mmtk.report.plots import STYLE, saved
+from mmtk.report.figures import drawing, saved
 
 MOST_LINES = 12
 MOST_POSES = 2000
@@ -56,7 +56,7 @@ def plot_track(
         raise UserError(f"ends at {end:g} s, so there is nothing to draw")
     # A long track is drawn from the extremes or means of short runs, which looks the same.
     starts = np.arange(0, len(frames), -(-len(frames) // _POINTS_ACROSS))
-    with matplotlib.rc_context(STYLE):
+    with drawing():
         figure = Figure(figsize=(11, 3.6 + 0.35 * len(rows)), layout="constrained")
         panels = figure.subplots(
             1 + bool(rows), sharex=True, squeeze=False, height_ratios=[9, len(rows)][: 1 + bool(rows)]
@@ -122,7 +122,7 @@ def plot_poses(poses: list[Pose], view: tuple[int, int], bones: Sequence[tuple[i
     points = (points - (low + high) / 2) * (0.85 / max((high - low).max(), 1e-12))
     points += np.array([(pose.state, -units[pose.unit]) for pose in poses])[:, None]
     shades = np.array([0.15 + 0.85 * min(pose.weight, 1) for pose in poses])
-    with matplotlib.rc_context(STYLE):
+    with drawing():
         cell = min(1.1, 60 / max(columns, len(units)))
         figure = Figure(figsize=(1.5 + cell * columns, 0.7 + cell * len(units)), layout="constrained")
         axes = figure.subplots()

@@ -1,21 +1,18 @@
-"""Plots of result tables."""
+"""The plot of a table of results."""
 
-import io
 from typing import Any
 
-import matplotlib
 from matplotlib.figure import Figure
 
+from mmtk.report.figures import drawing, saved
 from mmtk.report.tables import Table
 
-# Labels are the user's text, never formulas. The salt keeps the file the same from run to run.
-STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "mmtk", "font.size": 9}
 _MARKERS = "osD^vP*X"
 
 
 def plot_table(table: Table) -> bytes:
     """An SVG with a line for each system, and bars for the intervals."""
-    with matplotlib.rc_context(STYLE):
+    with drawing():
         figure = Figure(figsize=(7.5, 3.2), layout="constrained")
         axes = figure.subplots()
         lines: list[Any] = []
@@ -35,11 +32,3 @@ def plot_table(table: Table) -> bytes:
         axes.grid(axis="y", alpha=0.3)
         figure.legend(lines, table.systems, loc="outside right center", frameon=False)
         return saved(figure, "svg")
-
-
-def saved(figure: Figure, picture_format: str) -> bytes:
-    """Undated, so that the same picture is the same file."""
-    stream = io.BytesIO()
-    undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(picture_format)
-    figure.savefig(stream, format=picture_format, metadata=undated, dpi=120)
-    return stream.getvalue()

@@ -25,6 +25,8 @@ def track_recording(recording: Recording, options: SceneOptions, folder: str, ou
         outputs.open(os.path.join(folder, files.HUES_FILE)) as hues,
     ):
         _write_tracks(recording, hands, scanner, objects, hues)
+        # The settings are written last, and so vouch that the other files belong together.
+        outputs.remove(os.path.join(folder, files.SETTINGS_FILE))
     if hands is not None:
         outputs.write(os.path.join(folder, files.HANDS_FILE), files.format_hands(hands))
     settings = files.format_settings(options.method, recording.period, recording.length, hands is not None)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import math
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
@@ -14,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mmtk import __version__
+from mmtk.batch.ending import exit_status
 from mmtk.batch.output import Outputs
 from mmtk.batch.runner import Batch, available_cores
-from mmtk.core.errors import UserError, from_os_error, listing
+from mmtk.core.errors import listing
 from mmtk.tools._help import Command, Group
 
 if TYPE_CHECKING:
@@ -48,6 +48,18 @@ class _InputPath(_Path):
         return value
 
 
+class _OutputPath(_Path):
+    """It is checked before any work. Its metavar says whether it is a file, a folder (DIR) or either (PATH)."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        is_folder = {"DIR": True, "PATH": None}.get((param and param.metavar) or "", False)
+        if not value or (is_folder and value == "-"):
+            self.fail(f"{value!r} cannot name a {'folder' if is_folder else 'file'}", param, ctx)
+        if ctx is not None and value != "-":
+            ctx.meta.setdefault("outputs", []).append((value, is_folder))
+        return value
+
+
 class _ModelPath(_InputPath):
     """A model such as `english` may be a bundled one. Where a model's folder has the `part`, it stands for that."""
 
@@ -69,7 +81,7 @@ class Number(click.FloatRange):
         return self.fail(f"{value} is not a number", param, ctx) if math.isnan(number) else number
 
 
-INPUT, OUTPUT, MODEL = _InputPath(), _Path(), _ModelPath("dir")
+PATH, INPUT, OUTPUT, MODEL = _Path(), _InputPath(), _OutputPath(), _ModelPath("dir")
 DICTIONARY, LETTER_TO_SOUND = _ModelPath("file", "dictionary.txt"), _ModelPath("dir", "letter-to-sound")
 ANY_NUMBER = Number(-1e6, 1e6)
 
@@ -77,11 +89,25 @@ ANY_NUMBER = Number(-1e6, 1e6)
 class Run(Batch):
     """One run of one tool."""
 
-    def __init__(self, name: str, jobs: int, named_inputs: list[str]) -> None:
+    def __init__(
+        self, name: str, jobs: int, named_inputs: list[str], named_outputs: list[tuple[str, bool | None]]
+    ) -> None:
         super().__init__(name, jobs)
-        self.outputs = Outputs()
+        self.outputs, self._named_outputs = Outputs(), named_outputs
+        self.outputs.watch()
         self.outputs.protect(named_inputs)
         self._reads_standard_input = "-" in named_inputs
+
+    def carry_out(self, work: Callable[[], str]) -> int:
+        """The exit status. `work` returns the summary line."""
+
+        def checked_work() -> int:
+            self.outputs.check_ahead(self._named_outputs)
+            summary = work()
+            self.say(summary + (f"; {len(self.failed):,} failed: {listing(self.failed, 20)}" if self.failed else ""))
+            return 1 if self.failed else 0
+
+        return exit_status(checked_work, self.say)
 
     def sources(self, inputs: Sequence[str], lists: Sequence[str]) -> list[Source]:
         from mmtk.batch.inputs import gather_sources
@@ -90,6 +116,7 @@ class Run(Batch):
             raise click.UsageError("no inputs: name files, give -S LIST, or pipe a list in")
         sources = gather_sources(inputs or ([] if lists else ["-"]), lists)
         self.outputs.protect(source.path for source in sources)
+        self.outputs.check_ahead(self._named_outputs)
         return sources
 
     def write_mlf(self, path: str, entries: Iterable[tuple[str, Transcription]], suffix: str = "rec") -> None:
@@ -122,8 +149,9 @@ def tool(*examples: str, group: click.Group | None = None) -> Decorator:
         @functools.wraps(function)
         def callback(jobs: int | None, **options: Any) -> None:
             context = click.get_current_context()
-            run = Run(context.find_root().info_name or "", jobs or available_cores(), context.meta.get("inputs", []))
-            context.exit(_finish(run, lambda: function(run, **options)))
+            named = (context.meta.get(side, []) for side in ("inputs", "outputs"))
+            run = Run(context.find_root().info_name or "", jobs or available_cores(), *named)
+            context.exit(run.carry_out(lambda: function(run, **options)))
 
         command: click.Command = (group or click).command(cls=Command, examples=examples)(callback)
         jobs_help = "Threads. Any number gives the same result.  [default: $MMTK_JOBS, or all cores]"
@@ -138,24 +166,6 @@ def tool(*examples: str, group: click.Group | None = None) -> Decorator:
 def tool_group(*examples: str, cls: type[Group] = Group, **attributes: Any) -> Callable[[Callable[..., None]], Group]:
     """Makes a tool that has commands, which `tool` adds. Without examples of its own, it shows theirs."""
     return lambda function: _version_option(click.group(cls=cls, examples=examples, **attributes)(function))
-
-
-def _finish(run: Run, work: Callable[[], str]) -> int:
-    # As an exception, so that files under way are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        summary = work()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
-    except KeyboardInterrupt:
-        run.say("interrupted")
-        return 128 + signal.SIGINT
-    except (UserError, OSError, MemoryError) as error:
-        run.say(f"error: {from_os_error(error) if isinstance(error, OSError) else str(error) or 'out of memory'}")
-        return 1
-    run.say(summary + (f"; {len(run.failed):,} failed: {listing(run.failed, 20)}" if run.failed else ""))
-    return 1 if run.failed else 0
 
 
 _version_option: Decorator = click.version_option(__version__, message="mmtk %(version)s")

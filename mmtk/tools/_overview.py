@@ -10,7 +10,7 @@ import click
 
 from mmtk import tools
 from mmtk.core.resources import RECIPES
-from mmtk.tools._common import OUTPUT, tool_group
+from mmtk.tools._common import PATH, tool_group
 from mmtk.tools._help import Command
 
 _JOBS = {
@@ -58,7 +58,7 @@ def main(context: click.Context) -> None:
 
 
 @main.command(cls=Command, examples=["mmtk demo --work demo"], context_settings=_PASS_ON, add_help_option=False)
-@click.argument("arguments", nargs=-1, type=OUTPUT)
+@click.argument("arguments", nargs=-1, type=PATH)
 def demo(arguments: tuple[str, ...]) -> None:
     """Train, test and fuse a speech and a gesture recogniser on the bundled sample corpus."""
     _run_recipe("demo", arguments)
@@ -66,7 +66,7 @@ def demo(arguments: tuple[str, ...]) -> None:
 
 @main.command(cls=Command, examples=["mmtk run an4 --sample"], context_settings=_PASS_ON)
 @click.argument("recipe", type=click.Choice(recipe_names()), metavar="RECIPE")
-@click.argument("arguments", nargs=-1, type=OUTPUT)
+@click.argument("arguments", nargs=-1, type=PATH)
 def run(recipe: str, arguments: tuple[str, ...]) -> None:
     """Run a recipe. `mmtk` lists them, and `mmtk run RECIPE --help` gives the options of one."""
     _run_recipe(recipe, arguments)

@@ -97,7 +97,6 @@ def open_model(
         model = load_posterior_model(path)
     else:
         model = load_model(path)
-    run.outputs.protect(os.path.join(path, name) for name in os.listdir(path))
     given = [read_dictionary(dictionary) for dictionary in dictionaries or ()]
     return model, model.lexicon(merge_dictionaries(given) if len(given) > 1 else given[0] if given else None)
 

@@ -93,14 +93,14 @@ def main(
     from mmtk.recogniser.adaptation import CMLLR_PRIOR_FRAMES, AdaptationOptions, Adapter
     from mmtk.recogniser.folder import check_destination
     from mmtk.recogniser.htk_transforms import class_files, read_class_tree, transform_file
-    from mmtk.recogniser.model import save_model
+    from mmtk.recogniser.model import KIND, save_model
 
     sources, session = run.sources(inputs, lists), Session(run, given, or_posteriors=False)
     model = session.model
     if model.hmms.dimensions % blocks:
         raise UserError(f"the model's {model.hmms.dimensions} dimensions do not make {blocks} equal blocks")
     if not per_speaker:
-        check_destination(run.outputs, output)
+        check_destination(run.outputs, output, KIND)
     sizes = [model.hmms.dimensions // blocks] * blocks
     mllr = MllrOptions(
         least_frames, MllrOptions.prior_frames if prior_frames is None else prior_frames, sizes, variances

@@ -10,7 +10,7 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.search.options import ALIGNMENT_PRUNING
-from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, output_option, rate_option, tool
+from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, rate_option, tool
 from mmtk.tools._recognition import (
     adaptation_options,
     dictionary_option,
@@ -60,7 +60,7 @@ _TIERED = {".textgrid": "textgrid", ".eaf": "elan"}
 @pruning_options(ALIGNMENT_PRUNING.beam)
 @rate_option
 @inputs_option
-@output_option
+@click.option("-o", "--output", type=OUTPUT, default="-", metavar="PATH", help="Where to write; - is standard output.")
 def main(
     run: Run,
     model_path: str,
@@ -104,8 +104,8 @@ def main(
     model, lexicon = open_model(run, model_path, dictionary, or_posteriors=not quality)
     typed, paths = read_transcripts(labels, tier, sources)
     run.outputs.protect(paths)
-    for path in filter(None, (output, quality)):
-        run.outputs.check(path)
+    if target == "mlf" or to_one_file:
+        run.outputs.check(output)
     transcripts = as_words(typed, lexicon.dictionary, is_silence_mark)
     said = [label.name for source in sources for label in (transcripts.get(source.id) or [[]])[0]]
     lexicon = with_guesses(run, lexicon, said, g2p, model_path)

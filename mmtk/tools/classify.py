@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -68,7 +67,6 @@ def main(
     sources = run.sources(inputs, lists)
     front_end, classes, score, hmms = _open_scorer(run, model_path, dictionary, raw, reject)
     marked = read_labels(segments) if segments else None
-    run.outputs.check(output)
 
     def guess(source: Source, track: Track) -> list[tuple[np.ndarray, list[str]]]:
         spans = segment_intervals(marked.best(source.id), track) if marked else [(0, track.duration)]
@@ -101,7 +99,6 @@ def _open_scorer(
     if read_manifest(path)["kind"] == rocket.KIND:
         if raw or reject or dictionary:
             raise click.UsageError("--raw, --reject and -d are for HMMs")
-        run.outputs.protect(os.path.join(path, name) for name in os.listdir(path))
         convolutions = rocket.load_rocket(path)
         return convolutions.front_end, convolutions.classes, partial(log_posteriors, convolutions), None
     model, lexicon = open_model(run, path, dictionary)

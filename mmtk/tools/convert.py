@@ -63,6 +63,10 @@ def to_htk(run: Run, model_path: str, binary: bool, output: str) -> str:
     from mmtk.recogniser.model import load_model
 
     files = export_model(load_model(model_path), binary)
+    there = [name for name in files if run.outputs.check(os.path.join(output, name))]
+    # The models are written first, so an earlier export has them.
+    if there and next(iter(files)) not in there:
+        raise UserError(f"is no earlier export, but holds {', '.join(there)}", path=output, remedy="name a new folder")
     for name, content in files.items():
         run.outputs.write(os.path.join(output, name), content)
     return f"wrote {', '.join(files)} to {output}"

@@ -57,7 +57,6 @@ def main(
     from mmtk.search.hypotheses import nbest_labels
 
     sources = run.sources(inputs, lists)
-    run.outputs.check(output)
     session = Session(run, given)
     session.listen(sources)
     decoder, whole = session.decoder, bool(lattices or confidences)

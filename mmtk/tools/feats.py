@@ -38,7 +38,7 @@ def main(
         raise click.UsageError("-m has its own settings" if model else "--speakers goes with -m")
 
     from mmtk.features.provenance import read_settings
-    from mmtk.recogniser.extraction import Extractor, check_folder, write_features, write_record
+    from mmtk.recogniser.extraction import Extractor, FeatureFolder
 
     sources = run.sources(inputs, lists)
     if model:
@@ -48,15 +48,15 @@ def main(
         front_end = load_model(model).front_end
         settings = front_end.final_settings
         record = settings if front_end.knows_analysis or settings.normalised else None
-        check_folder(output, record, sources)
+        folder = FeatureFolder(output, record, sources, run.outputs)
         read = open_reader(run, front_end, sources, speakers, rate)
-        paths = list(write_features(read, settings, sources, output, run, run.outputs))
+        paths = folder.write_all(read, settings, sources, run)
     else:
         extractor = Extractor(sources, read_settings(config) if config else None, rate, sample_rate)
-        check_folder(output, extractor.record, sources)
-        paths = list(write_features(extractor, extractor.settings, sources, output, run, run.outputs))
-        record = extractor.record
-    if paths:
-        write_record(record, output, run.outputs)
+        folder = FeatureFolder(output, extractor.record, sources, run.outputs)
+        paths = folder.write_all(extractor, extractor.settings, sources, run)
+        if paths:
+            # It no longer names a sample rate if the audio had several.
+            folder.write_record(extractor.record)
     run.print_list(paths)
     return f"wrote {run.done(len(sources), 'feature file')} to {output}"

@@ -135,9 +135,9 @@ def train(
     from mmtk.formats.labels import read_labels
     from mmtk.fusion.fuser import train_fuser
     from mmtk.recogniser.folder import check_destination
-    from mmtk.recogniser.fuser_folder import save_fuser
+    from mmtk.recogniser.fuser_folder import KIND, save_fuser
 
-    check_destination(run.outputs, output)
+    check_destination(run.outputs, output, KIND)
     streams = _read(scores, method)
     for path, stream in zip(scores, streams, strict=True):
         if not any(stream.values()):
@@ -224,7 +224,6 @@ def _open_fuser(run: Run, path: str, scores: list[str]) -> Fuser:
     from mmtk.recogniser.fuser_folder import load_fuser
 
     fuser = load_fuser(path)
-    run.outputs.protect(os.path.join(path, name) for name in os.listdir(path))
     names, trained_on = [os.path.basename(score) for score in scores], ", ".join(fuser.files)
     if len(names) != len(fuser.files):
         cause = f"was trained on {counted(len(fuser.files), 'score file')} ({trained_on}), not {len(names)}"

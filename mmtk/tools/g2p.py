@@ -40,9 +40,9 @@ def train(run: Run, dictionaries: list[str], order: int, output: str) -> str:
     from mmtk.formats.dictionary import read_dictionary
     from mmtk.language.g2p.training import train_letter_to_sound
     from mmtk.recogniser.folder import check_destination
-    from mmtk.recogniser.g2p_folder import save_letter_to_sound
+    from mmtk.recogniser.g2p_folder import KIND, save_letter_to_sound
 
-    check_destination(run.outputs, output)
+    check_destination(run.outputs, output, KIND)
     model, used = train_letter_to_sound(merge_dictionaries([read_dictionary(path) for path in dictionaries]), order)
     save_letter_to_sound(run.outputs, output, model)
     return f"learnt {counted(len(model.graphones), 'graphone')} from {counted(used, 'pronunciation')}"

@@ -135,7 +135,6 @@ def main(
     options, settings = Options(**choices), _settings(changes)
     table_options = TableOptions(options.rate, time_unit, screen, fractions, dict(columns))
     sources, areas = run.sources(inputs, lists), read_areas(areas_path) if areas_path else None
-    run.outputs.check(output)
 
     def read(source: Source) -> list[Recording]:
         try:

@@ -105,11 +105,11 @@ def train(
     from mmtk.gaze.evidence import LAG_EDGES
     from mmtk.gaze.lag_training import learn_lag
     from mmtk.gaze.word_model import make_lexis
-    from mmtk.gaze.word_model_folder import GazeModel, save_gaze_model
+    from mmtk.gaze.word_model_folder import KIND, GazeModel, save_gaze_model
     from mmtk.language.estimation import estimate
     from mmtk.recogniser.folder import check_destination
 
-    check_destination(run.outputs, output)
+    check_destination(run.outputs, output, KIND)
     events = read_events(events_path)
     links = open_links(links_path, events) if links_path else []
     words, contexts = read_timed(words_path, events, run), _contexts(events, areas_path)

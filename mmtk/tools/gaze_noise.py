@@ -191,10 +191,10 @@ def train(run: Run, conditions_path: str, features: list[str], speakers: str | N
     import numpy as np
 
     from mmtk.formats.session_table import read_sessions
-    from mmtk.gaze.noise_classifier import fit_classifier, save_classifier
+    from mmtk.gaze.noise_classifier import KIND, fit_classifier, save_classifier
     from mmtk.recogniser.folder import check_destination
 
-    check_destination(run.outputs, output)
+    check_destination(run.outputs, output, KIND)
     sessions = read_sessions(table, features)
     labels, owners = _conditions(conditions_path, sessions), speakers_of(speakers, sessions)
     model = fit_classifier(np.array(list(sessions.values())), labels, [owners[name] for name in sessions], features)

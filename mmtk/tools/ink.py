@@ -122,7 +122,7 @@ def group(
 @seed_option
 @y_up_option
 @inputs_option
-@folder_option("The folder; or FILE.ark, for one Kaldi archive.")
+@click.option("-o", "--output", required=True, type=OUTPUT, metavar="PATH", help="A folder; or FILE.ark, for Kaldi.")
 def tracks(
     run: Run,
     level: str | None,

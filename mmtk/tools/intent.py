@@ -86,7 +86,7 @@ def train(
     from mmtk.core.errors import UserError
     from mmtk.formats.label_files import read_any_labels
     from mmtk.formats.speakers import read_speakers
-    from mmtk.intent.model import save_intent_model
+    from mmtk.intent.model import KIND, save_intent_model
     from mmtk.intent.phrases import phrases_of
     from mmtk.intent.training import train_intents
     from mmtk.labels.timeline import all_utterances, choose_null
@@ -95,8 +95,7 @@ def train(
     words, intents = _read_words(files), read_any_labels(labels)
     recognised = read_any_labels(held_out_words) if held_out_words else None
     all_utterances([words, intents])
-    check_destination(run.outputs, output)
-    run.outputs.check(held_out or "-")
+    check_destination(run.outputs, output, KIND)
 
     def said_and_heard(utterance: str) -> tuple[list[Phrase], list[Phrase]]:
         said = phrases_of(words.best(utterance), intents.best(utterance))

@@ -105,9 +105,9 @@ def run(run: Run, /, store: str | None, no_learning: bool, roles: str | None, ou
     from mmtk.ink.learning.weights import format_evidence
     from mmtk.ink.readings import Placed, format_readings
 
-    for path in filter(None, (output, values["readings"], values["evidence"])):
-        run.outputs.check(path)
     meetings, named = Meetings(run, _given(values)), read_labels(roles) if roles else None
+    if store:
+        click.get_current_context().with_resource(store_folder.held(store, run.say))
     earlier = store_folder.versions(store) if store else []
     learnt = {store_folder.meeting_of(version): place for place, version in enumerate(earlier)}
     stores, read = store_folder.read_stores(earlier[-1] if earlier else None), _reader(meetings, values)
@@ -135,7 +135,9 @@ def run(run: Run, /, store: str | None, no_learning: bool, roles: str | None, ou
             if not no_learning:
                 learn(known, label, reading, (named.get(name) or [[]])[0] if named else ())
         if store and place is None:
-            store_folder.add_version(store, stores, name, digest, exports(stores, meetings.ears))
+            version = store_folder.add_version(store, stores, name, digest, exports(stores, meetings.ears))
+            # The next meeting starts from what is stored, as it would after an interruption.
+            stores = store_folder.read_stores(version)
         elif store:
             store_folder.link_current(store)
             run.say(f"warning: {store} has already learnt from {name}, and is left as it is")

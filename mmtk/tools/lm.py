@@ -34,7 +34,6 @@ def main(
     from mmtk.language.estimation import estimate
     from mmtk.language.perplexity import perplexity
 
-    run.outputs.check(output)
     sentences = [sentence for path in texts or ["-"] for sentence in read_sentences(path)]
     if model_path:
         value, _, words, unknown = perplexity(read_arpa(model_path), sentences)

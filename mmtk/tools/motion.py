@@ -72,18 +72,16 @@ def main(
     from mmtk.batch.output import path_in
     from mmtk.batch.runner import attempt
     from mmtk.features.motion import MotionOptions, prepare_motion
-    from mmtk.features.provenance import FEATURE_SUFFIX
     from mmtk.formats.captures import read_capture
     from mmtk.formats.csv_track import format_csv_track
     from mmtk.formats.parameters import format_parameters
     from mmtk.formats.results import format_row
     from mmtk.formats.script import Source
-    from mmtk.recogniser.extraction import check_folder, write_record
+    from mmtk.recogniser.extraction import FeatureFolder
 
     sources = run.sources(inputs, lists)
     options = MotionOptions(markers, drop_unseen, keep_zeros, resample, centre, scale)
-    if target == "htk":
-        check_folder(output, None, sources)
+    folder = FeatureFolder(output, None, sources, run.outputs) if target == "htk" else None
     first = attempt(lambda source: read_capture(source, rate, time_unit), sources[0])
     usual = [] if isinstance(first, UserError) else list(first.markers)
 
@@ -99,10 +97,12 @@ def main(
             motion = prepare_motion(capture, own)
         except UserError as error:
             raise error.at(source.path) from None
-        track, path = motion.track, path_in(output, source.id, FEATURE_SUFFIX if target == "htk" else ".csv")
-        run.outputs.write(
-            path, format_parameters(track) if target == "htk" else format_csv_track(track, motion.headings)
-        )
+        if folder:
+            path = folder.write(source.id, format_parameters(motion.track))
+        else:
+            run.outputs.write(
+                path := path_in(output, source.id, ".csv"), format_csv_track(motion.track, motion.headings)
+            )
         unlike = [f"its markers are not those of {sources[0].id}"] * bool(usual and not alike and not markers)
         return path, motion, [*capture.notes, *unlike, *_warnings(motion, long_gap)]
 
@@ -116,8 +116,6 @@ def main(
             warned.setdefault(warning, []).append(source.id)
     for warning, utterances in warned.items():
         run.say(f"warning: {listing(utterances, 3)}: {warning}")
-    if paths and target == "htk":
-        write_record(None, output, run.outputs)
     if gaps:
         run.outputs.write(gaps, map(format_row, [("id", "marker", "start (s)", "end (s)"), *rows]))
     run.print_list(paths)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -145,10 +144,10 @@ def train(run: Run, labels: str, method: str, inputs: list[str], lists: list[str
     from mmtk.recogniser.folder import check_destination
     from mmtk.scene.appearance_classifier import train_regressions
     from mmtk.scene.appearance_rules import Example, train_rules
-    from mmtk.scene.object_model import Scene, save_object_model
+    from mmtk.scene.object_model import KIND, Scene, save_object_model
 
     sources, references = sorted(run.sources(inputs, lists)), read_labels(labels)
-    check_destination(run.outputs, output)
+    check_destination(run.outputs, output, KIND)
 
     def read(source: Source) -> tuple[str, list[Example]]:
         scene = Scene(source.path, method)
@@ -233,7 +232,6 @@ def _apply(
     from mmtk.scene.object_model import Scene, load_object_model
 
     model, tracking = load_object_model(path)
-    run.outputs.protect(os.path.join(path, name) for name in os.listdir(path))
 
     def read(source: Source) -> Transcription:
         scene = Scene(source.path, model.method)

@@ -45,10 +45,10 @@ def train(run: Run, rate: float | None, inputs: list[str], lists: list[str], out
     """Find all the principal components of the inputs' frames. `apply` chooses how many to keep."""
     from mmtk.features.pca import principal_components
     from mmtk.recogniser.folder import check_destination
-    from mmtk.recogniser.pca_folder import save_components
+    from mmtk.recogniser.pca_folder import KIND, save_components
 
     sources = run.sources(inputs, lists)
-    check_destination(run.outputs, output)
+    check_destination(run.outputs, output, KIND)
     scatter = _scatter(run, sources, rate)
     if scatter is None:
         raise UserError("no input could be read")
@@ -94,23 +94,21 @@ def apply(
         raise click.UsageError("give -k or --variance, not both")
     from mmtk.core.track import Track
     from mmtk.features.settings import Settings
-    from mmtk.recogniser.extraction import check_folder, write_features, write_record
+    from mmtk.recogniser.extraction import FeatureFolder
     from mmtk.recogniser.pca_folder import load_components
 
     sources, components = run.sources(inputs, lists), load_components(model_path)
     kept = count or components.count_for(variance or _USUAL_SHARE)
     if kept > len(components.mean):
         raise UserError(f"has only {counted(len(components.mean), 'component')}", path=model_path, remedy="lower -k")
-    check_folder(output, None, sources)
+    folder = FeatureFolder(output, None, sources, run.outputs)
 
     def reduced(source: Source) -> Track:
         track = _read(source, rate)
         frames = components.project(track.frames, kept)
         return Track((components.restore(frames) if reconstruct else frames).astype("float32"), track.period)
 
-    paths = list(write_features(reduced, Settings(checksum=False), sources, output, run, run.outputs))
-    if paths:
-        write_record(None, output, run.outputs)
+    paths = folder.write_all(reduced, Settings(checksum=False), sources, run)
     run.print_list(paths)
     held = f"{counted(kept, 'component')} ({components.explained[kept - 1]:.1%} of the variance)"
     return f"wrote {run.done(len(sources), 'track')} from {held} to {output}"

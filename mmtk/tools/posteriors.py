@@ -1,6 +1,6 @@
 """Run a neural CTC model, and store its log posteriors for the search tools."""
 
-import os
+import glob
 
 import click
 
@@ -22,13 +22,13 @@ def main(run: Run, model: str, inputs: list[str], lists: list[str], output: str)
     from mmtk.features.settings import Settings
     from mmtk.formats.script import Source
     from mmtk.formats.tracks import read_source
-    from mmtk.recogniser.extraction import write_features
-    from mmtk.recogniser.folder import MANIFEST, read_manifest
+    from mmtk.recogniser.extraction import FeatureFolder
+    from mmtk.recogniser.folder import has_manifest, read_manifest
     from mmtk.recogniser.neural import CtcModel
     from mmtk.recogniser.posteriors import save_alphabet
 
-    sources, is_begun = run.sources(inputs, lists), os.path.exists(os.path.join(output, MANIFEST))
-    if read_manifest(output).get("source") != model if is_begun else os.path.isdir(output) and os.listdir(output):
+    sources, is_begun = run.sources(inputs, lists), has_manifest(output)
+    if read_manifest(output).get("source") != model if is_begun else glob.glob("*", root_dir=output):
         raise UserError("holds other files than this model's posteriors", path=output, remedy="name a new folder")
     network = CtcModel(model, run.jobs)
     if not is_begun:
@@ -41,6 +41,8 @@ def main(run: Run, model: str, inputs: list[str], lists: list[str], output: str)
 
     # torch has its own threads.
     run.jobs = 1
-    paths = list(write_features(posteriors, Settings(checksum=False), sources, output, run, run.outputs))
+    paths = FeatureFolder(output, None, sources, run.outputs).write_all(
+        posteriors, Settings(checksum=False), sources, run
+    )
     run.print_list(paths)
     return f"wrote the posteriors of {run.done(len(sources))} to {output}"

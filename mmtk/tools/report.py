@@ -23,13 +23,13 @@ def main(
     RESULTS have the tab-separated columns condition, system, metric, value, low, high and n, as `mm-score --tsv` prints
     them. Conditions written `title: name` share a table with that title.
     """
-    from mmtk.formats.results import FINDING_COLUMNS, read_results, read_rows
+    from mmtk.formats.results import read_findings, read_results
     from mmtk.report.tables import arrange, format_table
 
     tables = arrange([result for path in results or ["-"] for result in read_results(path)])
     if not tables:
         raise UserError("there are no results to report")
-    checked = [cells for _, cells in read_rows(findings, FINDING_COLUMNS)] if findings else []
+    checked = read_findings(findings) if findings else []
     if text:
         verdicts = "".join(f"{holds}: {finding} ({here})\n" for finding, _, here, holds in checked)
         run.outputs.write(output, "\n".join(filter(None, [*map(format_table, tables), verdicts])))

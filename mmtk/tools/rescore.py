@@ -64,7 +64,6 @@ def main(
     from mmtk.search.lexicon import is_silence_mark
     from mmtk.search.rescoring import rescore_lattice, rescore_list
 
-    run.outputs.check(output)
     rescoring, biases = rescoring_of(lm, classes, lm_scale, penalty, bias, bias_scale)
     listed = read_labels(inputs[0] if inputs else "-") if is_list else None
     entries = (

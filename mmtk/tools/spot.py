@@ -45,7 +45,6 @@ def main(
     from mmtk.tools._decoding import rescoring_of
 
     sources, wanted = run.sources(inputs, lists), read_terms(terms)
-    run.outputs.check(output)
     lines = [BiasLine(term, boost) for term in wanted]
     if all(is_lattice(source.path) for source in sources):
         rescoring, biases = rescoring_of(

@@ -75,7 +75,6 @@ def signals(
 
     references, others = run.sources([reference], []), run.sources([other], [])
     by_id = {others[0].id: references[0]} if len(references) == len(others) == 1 else {s.id: s for s in references}
-    run.outputs.check(output)
 
     def read(source: Source, side: str) -> tuple[Audio | Track, np.ndarray]:
         content = read_source(source, rate)

@@ -130,7 +130,7 @@ def main(
     from mmtk.formats.labels import read_labels
     from mmtk.formats.sidecars import read_transcripts
     from mmtk.recogniser.folder import check_destination
-    from mmtk.recogniser.model import load_model, save_model
+    from mmtk.recogniser.model import KIND, load_model, save_model
     from mmtk.training import label_models, phone_models
     from mmtk.training.checkpoint import remove_checkpoint
     from mmtk.training.corpus import Corpus, FrontEndOptions, labelled
@@ -138,9 +138,7 @@ def main(
 
     reuse_freed_memory()
     sources = run.sources(inputs, lists)
-    check_destination(run.outputs, output)
-    if held_out:
-        run.outputs.check(held_out)
+    check_destination(run.outputs, output, KIND)
     pronunciations = read_dictionary(dictionary) if dictionary else None
     for_phones = bool(dictionary or units in ("monophone", "triphone"))
     if labels and not (for_phones or tier):

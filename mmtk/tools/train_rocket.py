@@ -59,14 +59,12 @@ def main(
     """
     from mmtk.formats.labels import read_labels
     from mmtk.recogniser.folder import check_destination
-    from mmtk.recogniser.rocket import save_rocket
+    from mmtk.recogniser.rocket import KIND, save_rocket
     from mmtk.training.corpus import Corpus, labelled
     from mmtk.training.rocket import RocketOptions, train_rocket
 
     sources = run.sources(inputs, lists)
-    check_destination(run.outputs, output)
-    if held_out:
-        run.outputs.check(held_out)
+    check_destination(run.outputs, output, KIND)
     corpus = labelled(Corpus(sources, read_labels(labels), speaker_map(speakers, sources), rate), run)
     model, entries, accuracy = train_rocket(corpus, RocketOptions(length, features, deltas, seed), run)
     save_rocket(model, output, run.outputs)

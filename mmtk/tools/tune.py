@@ -34,7 +34,7 @@ def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str
     from mmtk.formats.labels import read_labels
     from mmtk.formats.script import Source
     from mmtk.recogniser.folder import check_destination
-    from mmtk.recogniser.model import save_model, save_weights
+    from mmtk.recogniser.model import KIND, save_model, save_weights
     from mmtk.recogniser.tuning import best_setting, count_errors, weight_grid
 
     sources, references, session = (
@@ -43,7 +43,7 @@ def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str
         Session(run, given, or_posteriors=not output),
     )
     if output:
-        check_destination(run.outputs, output)
+        check_destination(run.outputs, output, KIND)
     said = {
         source.id: [label.name for label in found]
         for source, found in run.each(lambda s: references.best(s.id), sources)

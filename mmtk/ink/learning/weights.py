@@ -155,15 +155,12 @@ def default_weights() -> Weights:
 
 
 def read_weights(path: str) -> Weights:
-    weights, names = {}, (*FEATURES, *_SURENESS_PRIOR)
-    for number, (name, weight) in read_rows(path, _COLUMNS):
-        try:
-            if name not in names:
-                raise UserError(f"there is no feature {name!r}{nearest(name, names)}")
-            weights[name] = float(np.clip(parse_number(weight, "the weight"), -1e6, 1e6))
-        except UserError as error:
-            raise error.at(path, number) from None
-    return weights
+    def parse(name: str, weight: str) -> tuple[str, float]:
+        if name not in (names := (*FEATURES, *_SURENESS_PRIOR)):
+            raise UserError(f"there is no feature {name!r}{nearest(name, names)}")
+        return name, float(np.clip(parse_number(weight, "the weight"), -1e6, 1e6))
+
+    return dict(read_rows(path, _COLUMNS, parse))
 
 
 def format_evidence(labels: Sequence[tuple[tuple[str, int, int], list[Evidence]]]) -> str:
@@ -173,12 +170,11 @@ def format_evidence(labels: Sequence[tuple[tuple[str, int, int], list[Evidence]]
 
 def read_evidence(path: str) -> dict[tuple[str, int, int], list[Evidence]]:
     labels: dict[tuple[str, int, int], list[Evidence]] = {}
-    for number, (meeting, start, end, written, expansion, *cells) in read_rows(path, _EVIDENCE_COLUMNS):
-        try:
-            first, last, said, *features = (parse_number(cell, "a value") for cell in (start, end, *cells))
-        except UserError as error:
-            raise error.at(path, number) from None
-        labels.setdefault((meeting, round(first), round(last)), []).append(
-            Evidence(written, expansion, round(said), features)
-        )
+
+    def add(meeting: str, start: str, end: str, written: str, expansion: str, *cells: str) -> None:
+        first, last, said, *features = (parse_number(cell, "a value") for cell in (start, end, *cells))
+        evidence = Evidence(written, expansion, round(said), features)
+        labels.setdefault((meeting, round(first), round(last)), []).append(evidence)
+
+    read_rows(path, _EVIDENCE_COLUMNS, add)
     return labels

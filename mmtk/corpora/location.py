@@ -11,8 +11,8 @@ from tarfile import TarError
 from mmtk.core.errors import UserError
 from mmtk.core.partials import locked, partial_folder
 from mmtk.core.resources import cache_folder
+from mmtk.core.suffixes import AUDIO
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".opus", ".ogg", ".sph", ".mp3")
 _TIMEOUT_SECONDS = 60
 
 
@@ -57,4 +57,4 @@ def find_file(root: Path, name: str) -> Path:
 
 
 def audio_files(root: Path) -> list[Path]:
-    return sorted(p for p in root.rglob("*") if p.suffix.lower() in AUDIO_SUFFIXES and not p.name.startswith("."))
+    return sorted(p for p in root.rglob("*") if p.suffix.lower() in AUDIO and not p.name.startswith("."))

@@ -17,6 +17,7 @@ from mmtk.batch.ending import exit_status
 from mmtk.batch.output import Outputs
 from mmtk.batch.runner import Batch, available_cores
 from mmtk.core.errors import listing
+from mmtk.core.suffixes import RECORDINGS, Sorts
 from mmtk.tools._help import Command, Group
 
 if TYPE_CHECKING:
@@ -109,12 +110,12 @@ class Run(Batch):
 
         return exit_status(checked_work, self.say)
 
-    def sources(self, inputs: Sequence[str], lists: Sequence[str]) -> list[Source]:
+    def sources(self, inputs: Sequence[str], lists: Sequence[str], sorts: Sorts = RECORDINGS) -> list[Source]:
         from mmtk.batch.inputs import gather_sources
 
         if not inputs and not lists and (self._reads_standard_input or sys.stdin.isatty()):
-            raise click.UsageError("no inputs: name files, give -S LIST, or pipe a list in")
-        sources = gather_sources(inputs or ([] if lists else ["-"]), lists)
+            raise click.UsageError("no inputs: name files or folders, give -S LIST, or pipe a list in")
+        sources = gather_sources(inputs or ([] if lists else ["-"]), lists, sorts)
         self.outputs.protect(source.path for source in sources)
         self.outputs.check_ahead(self._named_outputs)
         return sources
@@ -183,7 +184,7 @@ inputs_option = options(
         "lists",
         multiple=True,
         type=INPUT,
-        help="A list of inputs, one a line. With no inputs at all, such a list is read from standard input.",
+        help="A list of inputs, one a line. Without it or INPUTS (files or folders), one is read from standard input.",
     ),
 )
 output_option = click.option("-o", "--output", type=OUTPUT, default="-", help="Where to write; - is standard output.")

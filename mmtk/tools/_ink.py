@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mmtk.core.suffixes import INK
 from mmtk.tools._common import Number, Run, options
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def ink_sources(run: Run, inputs: Sequence[str], lists: Sequence[str]) -> list[S
     from mmtk.formats.ink_files import ink_id
 
     by_id: dict[str, Source] = {}
-    for source in run.sources(inputs, lists):
+    for source in run.sources(inputs, lists, INK):
         source = source._replace(id=ink_id(source.id, source.path))
         if (other := by_id.setdefault(source.id, source)) is not source:
             raise UserError(f"has the same id as {other.path}", path=source.path, remedy="rename one")

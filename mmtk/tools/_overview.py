@@ -9,8 +9,9 @@ from importlib import import_module
 import click
 
 from mmtk import tools
+from mmtk.core.errors import UserError
 from mmtk.core.resources import RECIPES
-from mmtk.tools._common import PATH, tool_group
+from mmtk.tools._common import OUTPUT, PATH, Run, tool, tool_group
 from mmtk.tools._help import Command
 
 _JOBS = {
@@ -70,6 +71,28 @@ def demo(arguments: tuple[str, ...]) -> None:
 def run(recipe: str, arguments: tuple[str, ...]) -> None:
     """Run a recipe. `mmtk` lists them, and `mmtk run RECIPE --help` gives the options of one."""
     _run_recipe(recipe, arguments)
+
+
+@tool("mmtk example speech corpus", group=main)
+@click.argument("kind", type=click.Choice(["speech", "commands", "takes", "gaze", "tabletop", "ink"]), metavar="KIND")
+@click.argument("folder", type=OUTPUT, metavar="DIR")
+def example(run: Run, kind: str, folder: str) -> str:
+    """Write a small synthetic corpus into a new folder, to try the tools and the manual's examples on.
+
+    \b
+    speech     sentences with typed transcripts, and a wrist movement for each
+    commands   single words, each with a gesture
+    takes      long recordings of speech and markers, with ELAN tiers
+    gaze       an EyeLink file for one of the sentences, with its areas and their words
+    tabletop   three depth recordings of a hand that moves an object
+    ink        annotated pages of print, and a sketched chart
+    """
+    if os.path.exists(folder) and os.listdir(folder):
+        raise UserError("holds files already", path=folder, remedy="name a new folder")
+    from mmtk.standin.examples import EXAMPLES
+
+    EXAMPLES[kind](folder, run.outputs)
+    return f"wrote synthetic data to {folder}"
 
 
 @main.command(cls=Command, examples=['eval "$(mmtk completion bash)"'])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.batch.output import path_in
+from mmtk.core.suffixes import WHOLE
 from mmtk.tools._common import INPUT, Run, counted, folder_option, inputs_option, output_option, tool, tool_group
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def detect(run: Run, method: str, inputs: list[str], lists: list[str], output: s
     from mmtk.formats.object_tracks import read_tracks
     from mmtk.scene import interactions
 
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, WHOLE)
     found = list(run.each(lambda source: interactions.detect(read_tracks(source.path), method), sources))
     run.write_mlf(output, ((source.id, [events]) for source, events in found))
     return f"found {counted(sum(len(events) for _, events in found), 'event')} in {run.done(len(sources), 'recording')}"
@@ -63,7 +64,7 @@ def classify(run: Run, events: str, inputs: list[str], lists: list[str], output:
     from mmtk.scene.actions import rule_scores
     from mmtk.scene.interactions import interaction_of
 
-    sources, marked = run.sources(inputs, lists), read_labels(events)
+    sources, marked = run.sources(inputs, lists, WHOLE), read_labels(events)
 
     def score(source: Source) -> Transcription:
         tracks, labels = read_tracks(source.path), marked.best(source.id)
@@ -97,7 +98,7 @@ def features(
     from mmtk.scene.actions import motion_features, name_events
     from mmtk.scene.interactions import interaction_of
 
-    sources, marked = run.sources(inputs, lists), read_labels(events)
+    sources, marked = run.sources(inputs, lists, WHOLE), read_labels(events)
     truths = read_labels(reference) if reference else None
 
     def write(source: Source) -> tuple[str, list[Label]] | None:

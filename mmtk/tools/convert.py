@@ -1,12 +1,13 @@
-"""Convert models, tracks, labels, grammars and dictionaries between formats."""
+"""Convert models, tracks, labels, texts, grammars and dictionaries between formats."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import click
 
 from mmtk.batch.output import path_in
-from mmtk.core.errors import UserError
+from mmtk.core.errors import UserError, listing
 from mmtk.tools._common import (
     DICTIONARY,
     INPUT,
@@ -21,11 +22,12 @@ from mmtk.tools._common import (
     tool,
     tool_group,
 )
+from mmtk.tools._recognition import tier_option
 
 
 @tool_group()
 def main() -> None:
-    """Convert models, tracks, labels, grammars and dictionaries between formats."""
+    """Convert models, tracks, labels, texts, grammars and dictionaries between formats."""
 
 
 @tool("mm-convert from-htk --hmm-list tiedlist -d dict -C config -o am macros hmmdefs", group=main)
@@ -176,6 +178,74 @@ def labels(run: Run, files: list[str], target: str, tiers: list[str], confidence
         )
 
     return f"converted {counted(len(list(each_utterance(run, write, entries))), 'utterance')}"
+
+
+@tool("mm-convert transcripts -d english --unknown unknown.txt -o words.mlf corpus", group=main)
+@click.option("-d", "--dictionary", required=True, type=DICTIONARY, help="The dictionary whose spellings to take.")
+@click.option("-I", "--labels", type=INPUT, help="The texts: an MLF or a folder.  [default: beside each input]")
+@tier_option
+@click.option("--unknown", type=OUTPUT, help="Also list the words that the dictionary lacks, for mm-g2p apply.")
+@inputs_option
+@output_option
+def transcripts(
+    run: Run,
+    dictionary: str,
+    labels: str | None,
+    tier: str | None,
+    unknown: str | None,
+    inputs: list[str],
+    lists: list[str],
+    output: str,
+) -> str:
+    """Turn the typed texts of recordings into an MLF of words, for mm-lm, mm-score and mm-tune.
+
+    The text of each input is in ID.txt, ID.lab, ID.TextGrid or ID.eaf. Words lose their punctuation and times, and take
+    the dictionary's letter case. With an English dictionary, figures and signs are written out.
+    """
+    from mmtk.core.transcription import Label, Transcription
+    from mmtk.formats.dictionary import read_dictionary
+    from mmtk.formats.script import Source
+    from mmtk.formats.sidecars import read_transcripts
+    from mmtk.language.typed_text import Respeller, as_words
+    from mmtk.search.lexicon import is_silence_mark
+
+    sources, known = run.sources(inputs, lists), read_dictionary(dictionary)
+    typed, paths = read_transcripts(labels, tier, sources)
+    run.outputs.protect(paths)
+    said, respell = as_words(typed, known, is_silence_mark), Respeller(known)
+
+    def words_of(source: Source) -> Transcription:
+        spoken = (label.name for label in said.best(source.id) if not is_silence_mark(label.name))
+        return [[Label(word) for name in spoken for word in respell(name)]]
+
+    run.write_mlf(output, ((source.id, words) for source, words in run.each(words_of, sources)), "lab")
+    if readings := [f"{figure} as {reading!r}" for figure, reading in sorted(respell.read_out.items())]:
+        run.say(f"warning: check that these were said so: {listing(readings)}")
+    if unknown:
+        run.outputs.write(unknown, (f"{word}\n" for word in sorted(respell.unknown)))
+    lacking = f"; the dictionary lacks {listing(sorted(respell.unknown), 5)}" if respell.unknown else ""
+    return f"converted {run.done(len(sources), 'transcript')}{lacking}"
+
+
+@tool("mm-convert speakers -o utt2spk corpus", "mm-convert speakers --mask '%%%-*' -o utt2spk audio/*.wav", group=main)
+@click.option(
+    "--mask",
+    metavar="MASK",
+    help="The speaker is what % matches in an id, beside * and ?.  [default: the folder's name]",
+)
+@inputs_option
+@output_option
+def speakers(run: Run, mask: str | None, inputs: list[str], lists: list[str], output: str) -> str:
+    """Write a speaker map, from the folders that recordings lie in or from their ids."""
+    from mmtk.core.wildcards import masked
+    from mmtk.formats.speakers import format_speakers
+
+    sources = run.sources(inputs, lists)
+    named = run.each(lambda s: masked(mask, s.id) if mask else Path(s.path).absolute().parent.name or "/", sources)
+    if found := {source.id: speaker for source, speaker in named}:
+        run.outputs.write(output, format_speakers(found))
+    names = sorted(set(found.values()))
+    return f"found {counted(len(names), 'speaker')} of {run.done(len(sources))}: {listing(names, 5)}"
 
 
 @tool(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mmtk.core.errors import UserError, listing, nearest
+from mmtk.core.suffixes import GAZE
 from mmtk.tools._common import (
     INPUT,
     Number,
@@ -134,7 +135,7 @@ def main(
 
     options, settings = Options(**choices), _settings(changes)
     table_options = TableOptions(options.rate, time_unit, screen, fractions, dict(columns))
-    sources, areas = run.sources(inputs, lists), read_areas(areas_path) if areas_path else None
+    sources, areas = run.sources(inputs, lists, GAZE), read_areas(areas_path) if areas_path else None
 
     def read(source: Source) -> list[Recording]:
         try:

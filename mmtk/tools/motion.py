@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError, listing
+from mmtk.core.suffixes import CAPTURES
 from mmtk.tools._common import OUTPUT, Number, Run, counted, folder_option, inputs_option, time_unit_option, tool
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def main(
     from mmtk.formats.script import Source
     from mmtk.recogniser.extraction import FeatureFolder
 
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, CAPTURES)
     options = MotionOptions(markers, drop_unseen, keep_zeros, resample, centre, scale)
     folder = FeatureFolder(output, None, sources, run.outputs) if target == "htk" else None
     first = attempt(lambda source: read_capture(source, rate, time_unit), sources[0])

@@ -9,6 +9,7 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError
+from mmtk.core.suffixes import IMAGES, WHOLE
 from mmtk.tools._common import (
     ANY_NUMBER,
     INPUT,
@@ -58,7 +59,7 @@ def segment(run: Run, camera: str | None, inputs: list[str], lists: list[str], o
         run.outputs.write(path, format_image(mask))
         return path, int(mask.max())
 
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, WHOLE)
     written = [result for _, result in run.each(write, sources)]
     run.print_list(path for path, _ in written)
     return f"found {counted(sum(count for _, count in written), 'object')} in {run.done(len(sources), 'frame')}"
@@ -84,7 +85,7 @@ def score(
     def compare(source: Source) -> Overlap:
         return overlap(read_mask(path_in(reference, source.id, ".png")), read_mask(source.path))
 
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, IMAGES)
     rows = np.array([(*measures, 1) for _, measures in run.each(compare, sources)])
     if not len(rows):
         raise UserError("no mask could be scored")
@@ -116,7 +117,7 @@ def track(run: Run, camera: str | None, inputs: list[str], lists: list[str], out
         # A dot in a folder's name would be taken for the start of an extension.
         return f"{source.id}.x={folder}" if "." in source.id else folder, recording.length
 
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, WHOLE)
     written = [result for _, result in run.each(write, sources)]
     run.print_list(folder for folder, _ in written)
     return f"tracked {counted(sum(length for _, length in written), 'frame')} of {run.done(len(sources), 'recording')}"
@@ -146,7 +147,7 @@ def train(run: Run, labels: str, method: str, inputs: list[str], lists: list[str
     from mmtk.scene.appearance_rules import Example, train_rules
     from mmtk.scene.object_model import KIND, Scene, save_object_model
 
-    sources, references = sorted(run.sources(inputs, lists)), read_labels(labels)
+    sources, references = sorted(run.sources(inputs, lists, WHOLE)), read_labels(labels)
     check_destination(run.outputs, output, KIND)
 
     def read(source: Source) -> tuple[str, list[Example]]:
@@ -192,7 +193,7 @@ def classify(
     from mmtk.formats.labels import read_labels
     from mmtk.scene.object_model import with_actions
 
-    sources, marked = run.sources(inputs, lists), read_labels(segments) if segments else None
+    sources, marked = run.sources(inputs, lists, WHOLE), read_labels(segments) if segments else None
 
     done = read_labels(actions) if actions else None
 
@@ -217,7 +218,7 @@ def classify(
 @output_option
 def bias(run: Run, model_path: str, weight: float, inputs: list[str], lists: list[str], output: str) -> str:
     """Write a bias file of the colours and shapes in view, for mm-decode and mm-rescore."""
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, WHOLE)
     _apply(run, model_path, sources, lambda opened, scene, _: [scene.biases(opened, weight)], output)
     return f"listed what is in view in {run.done(len(sources), 'recording')}"
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError
+from mmtk.core.suffixes import TRACKS
 from mmtk.tools._common import (
     Number,
     Run,
@@ -47,7 +48,7 @@ def train(run: Run, rate: float | None, inputs: list[str], lists: list[str], out
     from mmtk.recogniser.folder import check_destination
     from mmtk.recogniser.pca_folder import KIND, save_components
 
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, TRACKS)
     check_destination(run.outputs, output, KIND)
     scatter = _scatter(run, sources, rate)
     if scatter is None:
@@ -97,7 +98,7 @@ def apply(
     from mmtk.recogniser.extraction import FeatureFolder
     from mmtk.recogniser.pca_folder import load_components
 
-    sources, components = run.sources(inputs, lists), load_components(model_path)
+    sources, components = run.sources(inputs, lists, TRACKS), load_components(model_path)
     kept = count or components.count_for(variance or _USUAL_SHARE)
     if kept > len(components.mean):
         raise UserError(f"has only {counted(len(components.mean), 'component')}", path=model_path, remedy="lower -k")
@@ -150,7 +151,7 @@ def complexity(
     from mmtk.features.pca import principal_components
     from mmtk.formats.results import format_row
 
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, TRACKS)
     owners, groups = speaker_map(speakers, sources), dict[str, list["Source"]]()
     for source in sources:
         groups.setdefault(owners.get(source.id, source.id), []).append(source)

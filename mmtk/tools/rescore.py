@@ -1,10 +1,12 @@
 """Rescore N-best lists or lattices with another language model, other weights or a bias."""
 
+from glob import glob
 from typing import NamedTuple
 
 import click
 
 from mmtk.batch.output import path_in
+from mmtk.core.suffixes import LATTICES
 from mmtk.tools._common import INPUT, OUTPUT, Number, Run, inputs_option, output_option, tool
 from mmtk.tools._decoding import bias_options, classes_option, is_lattice, rescoring_of, weight_options
 
@@ -12,6 +14,10 @@ from mmtk.tools._decoding import bias_options, classes_option, is_lattice, resco
 class _Entry(NamedTuple):
     id: str
     path: str
+
+
+def _has_lattices(folder: str) -> bool:
+    return any(map(is_lattice, glob("*", root_dir=folder)))
 
 
 @tool("mm-rescore --bias gaze.mlf nbest.mlf", "mm-rescore --lm big.arpa --lm-scale 14 lattices/*.lat")
@@ -53,7 +59,11 @@ def main(
     INPUTS are one MLF from `mm-decode --nbest` (standard input by default), or lattices (.lat, .slf). A bias adds to
     any that the scores hold already. With no option, a list stays as it is.
     """
-    is_list = not lists and len(inputs) < 2 and not any(is_lattice(p) or p.endswith(".scp") for p in inputs)
+    is_list = (
+        not lists
+        and len(inputs) < 2
+        and not any(is_lattice(p) or p.endswith(".scp") or _has_lattices(p) for p in inputs)
+    )
     if is_list and (confidences or lattices or lattice_beam is not None):
         raise click.UsageError("--confidences, --lattices and --lattice-beam are for lattices")
     from mmtk.core.transcription import Transcription
@@ -69,7 +79,7 @@ def main(
     entries = (
         [_Entry(u, listed.path) for u in listed]
         if listed
-        else [_Entry(s.id, s.path) for s in run.sources(inputs, lists)]
+        else [_Entry(s.id, s.path) for s in run.sources(inputs, lists, LATTICES)]
     )
 
     def rescore(entry: _Entry) -> Transcription:

@@ -5,6 +5,7 @@ import os
 import click
 
 from mmtk.core.errors import UserError
+from mmtk.core.suffixes import WHOLE
 from mmtk.tools._common import INPUT, OUTPUT, Run, counted, tool
 from mmtk.tools._scene import camera_option, open_recording
 from mmtk.tools.show._pictures import span_options
@@ -45,7 +46,7 @@ def main(
     from mmtk.formats.recording import LABEL_FILE
     from mmtk.report.replay import contact_sheet, draw_frame, spread_frames
 
-    (source,) = run.sources([recording], [])
+    (source,) = run.sources([recording], [], WHOLE)
     opened, own = open_recording(source.path, camera), os.path.join(source.path, LABEL_FILE)
     tiers = [transcription[0] for transcription in read_labels(own).by_id.values()] if os.path.isfile(own) else []
     tiers += [read_labels(path).best(source.id) for path in labels]

@@ -1,12 +1,18 @@
 """Recognise words with an n-gram model, a grammar or a word loop."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mmtk.batch.output import path_in
 from mmtk.tools._common import OUTPUT, Number, Run, inputs_option, output_option, tool
 from mmtk.tools._decoding import Decoding, Session, decoding_options
+from mmtk.tools._live_search import stream_options, take_streaming
+
+if TYPE_CHECKING:
+    from mmtk.live.reports import WordReport
 
 _CLASS_STRINGS = 100
 
@@ -14,6 +20,7 @@ _CLASS_STRINGS = 100
 @tool(
     "mm-decode -m am --lm lm.arpa -o result.mlf audio/*.wav",
     "mm-decode -m am --lm lm.arpa --speakers utt2spk --bias gaze.mlf --nbest 100 audio/*.wav",
+    "arecord -f S16_LE -r 16000 | mm-decode --live -m english --grammar commands.jsgf --bias gaze.fifo",
 )
 @decoding_options
 @click.option(
@@ -28,6 +35,7 @@ _CLASS_STRINGS = 100
     help="Keep alternatives this close to the best (natural log).  [default: up to 8 LM scales; for --nbest, the beam]",
 )
 @click.option("--class-scores", is_flag=True, help="Write a score file whose classes are the sentences and !REJECT.")
+@stream_options
 @inputs_option
 @output_option
 def main(
@@ -48,9 +56,31 @@ def main(
     With --speakers, a first pass adapts to each speaker. The result is an MLF with times in units of 100 ns and log
     scores.
     """
-    given = Decoding(**decoding)
+    streaming, given = take_streaming(decoding), Decoding(**decoding)
     if class_scores and (confidences or lattices):
         raise click.UsageError("--class-scores goes with neither --confidences nor --lattices")
+    whole, strings = bool(lattices or confidences), nbest or (_CLASS_STRINGS if class_scores else 1)
+
+    def beam_of(session: Session) -> float | None:
+        return session.pruning.beam if lattice_beam is None and not whole else lattice_beam
+
+    def prepare(session: Session) -> WordReport:
+        from mmtk.live.options import LatticeOptions
+        from mmtk.live.reports import SentenceReport, WordReport
+        from mmtk.recogniser.filler import SentenceScorer
+
+        session.listen([])
+        wanted = LatticeOptions(beam_of(session), 0 if whole else strings)
+        if class_scores:
+            return SentenceReport(
+                wanted, SentenceScorer(session.model, session.lexicon, session.weights, session.pruning)
+            )
+        return WordReport(wanted if nbest or whole else None, strings, confidences)
+
+    if streaming:
+        from mmtk.tools._streams import search_streams
+
+        return search_streams(run, given, streaming, inputs, lists, output, prepare)
     from mmtk.core.transcription import Transcription
     from mmtk.formats.lattice import format_lattice
     from mmtk.formats.script import Source
@@ -59,9 +89,7 @@ def main(
     sources = run.sources(inputs, lists)
     session = Session(run, given)
     session.listen(sources)
-    decoder, whole = session.decoder, bool(lattices or confidences)
-    strings = nbest or (_CLASS_STRINGS if class_scores else 1)
-    beam = session.pruning.beam if lattice_beam is None and not whole else lattice_beam
+    decoder, beam = session.decoder, beam_of(session)
     if class_scores:
         from mmtk.recogniser.filler import SentenceScorer
 

@@ -6,9 +6,14 @@ import click
 
 from mmtk.tools._common import ANY_NUMBER, INPUT, MODEL, Number, Run, counted, inputs_option, output_option, tool
 from mmtk.tools._decoding import Decoding, Session, is_lattice, search_options
+from mmtk.tools._live_search import stream_options, take_streaming
 
 
-@tool("mm-spot -m am --terms terms.txt audio/*.wav", "mm-spot --terms terms.txt lattices/*.lat")
+@tool(
+    "mm-spot -m am --terms terms.txt audio/*.wav",
+    "mm-spot --terms terms.txt lattices/*.lat",
+    "arecord -f S16_LE -r 16000 | mm-spot --live -m english --terms terms.txt",
+)
 @click.option("--terms", required=True, type=INPUT, help="A word or a phrase on each line.")
 @click.option("-m", "--model", "model_path", type=MODEL, metavar="DIR", help="The model; not needed for lattices.")
 @click.option("--threshold", type=Number(0, 1), default=0.5, metavar="P", help="The least posterior that is reported.")
@@ -16,6 +21,7 @@ from mmtk.tools._decoding import Decoding, Session, is_lattice, search_options
     "--boost", type=ANY_NUMBER, default=0.0, metavar="X", help="Natural log added to each term's probability."
 )
 @search_options
+@stream_options
 @inputs_option
 @output_option
 def main(
@@ -33,7 +39,7 @@ def main(
     With --lm or --grammar, the terms compete with its words, and otherwise with any sequence of phones. Each finding
     has its times and its log posterior. `mm-score --terms` gives precision, recall and false alarms.
     """
-    given = Decoding(**decoding)
+    streaming, given = take_streaming(decoding), Decoding(**decoding)
     from mmtk.core.bias import BiasLine
     from mmtk.core.lattice import Lattice
     from mmtk.formats.lattice import read_lattice
@@ -44,8 +50,20 @@ def main(
     from mmtk.search.spotting import Spotter
     from mmtk.tools._decoding import rescoring_of
 
-    sources, wanted = run.sources(inputs, lists), read_terms(terms)
+    wanted = read_terms(terms)
     lines = [BiasLine(term, boost) for term in wanted]
+    if streaming:
+        if given.model_path is None:
+            raise click.UsageError("a stream needs a model: give -m")
+        from mmtk.live.options import LatticeOptions
+        from mmtk.live.reports import TermReport
+        from mmtk.tools._streams import search_streams
+
+        def prepare(session: Session) -> TermReport:
+            return TermReport(LatticeOptions(session.listen_for(lines, [])), wanted, threshold)
+
+        return search_streams(run, given, streaming, inputs, lists, output, prepare)
+    sources = run.sources(inputs, lists)
     if all(is_lattice(source.path) for source in sources):
         rescoring, biases = rescoring_of(
             given.lm, given.classes, given.lm_scale, given.penalty, given.bias, given.bias_scale

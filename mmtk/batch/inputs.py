@@ -16,6 +16,10 @@ from mmtk.formats.tracks import read_source
 _SAMPLED = 5
 
 
+class NoInputs(UserError):
+    pass
+
+
 def gather_sources(arguments: Iterable[str], lists: Iterable[str] = (), sorts: Sorts = WHOLE) -> list[Source]:
     by_id: dict[str, Source] = {}
     listed = (source for path in lists for source in _read_list(path))
@@ -25,7 +29,7 @@ def gather_sources(arguments: Iterable[str], lists: Iterable[str] = (), sorts: S
             cause = f"{first.path} and {source.path} have the same utterance id, {source.id!r}"
             carry_on(UserError(cause, remedy="rename one, or list them as `id=file` with different ids"))
     if not by_id:
-        raise UserError("the list of inputs is empty")
+        raise NoInputs("the list of inputs is empty")
     return list(by_id.values())
 
 

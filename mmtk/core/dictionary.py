@@ -52,6 +52,8 @@ def with_probabilities(dictionary: Dictionary, learnt: Dictionary) -> Dictionary
 
 
 def merge_dictionaries(dictionaries: list[Dictionary]) -> Dictionary:
+    if len(dictionaries) == 1:
+        return dictionaries[0]
     merged: dict[str, list[Pronunciation]] = {}
     for dictionary in dictionaries:
         for word, pronunciations in dictionary.entries.items():

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 _NEIGHBOURS = 32
-_LEAST_LIKENESS = 50  # per cent
+_LEAST_LIKENESS = 55  # per cent
 
 
 class NearNames:

@@ -20,6 +20,10 @@ _SUFFIXES = (".txt", ".lab", ".textgrid", ".eaf")
 _TIMED_LINE = re.compile(r"\s*\d+\s+\d+\s+\S")
 
 
+class NoTranscripts(UserError):
+    pass
+
+
 def read_transcripts(
     labels: str | None, tier: str | None, sources: Sequence[Source]
 ) -> tuple[Transcriptions, list[str]]:
@@ -43,7 +47,7 @@ def read_transcripts(
         return read_labels(labels), []
     if not by_id:
         remedy = "put its words in a .txt, .lab or .TextGrid file of the same name, or give -I"
-        raise UserError("has no transcript beside it", path=sources[0].path, remedy=remedy)
+        raise NoTranscripts("has no transcript beside it", path=sources[0].path, remedy=remedy)
     return Transcriptions(by_id, labels or "beside the recordings", paths), list(paths.values())
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from mmtk.batch.cache import cached_arrays
 from mmtk.core.dictionary import fold
 from mmtk.core.errors import UserError, nearest
+from mmtk.core.faults import collected_faults, refuse
 from mmtk.core.ngram import NgramModel, NgramOrder
 from mmtk.core.transcription import SENTENCE_END, UNKNOWN_WORD
 from mmtk.formats.arpa import read_arpa
@@ -60,14 +61,14 @@ def compile_language_model(ngrams: NgramModel) -> LanguageModel:
 
 def load_language_model(path: str, classes: str | None = None) -> LanguageModel:
     def compiled() -> dict[str, np.ndarray]:
-        model = compile_language_model(read_arpa(path))
+        with collected_faults() as faults:
+            model = compile_language_model(read_arpa(path))
+        # What was read past a fault must not reach the cache.
+        refuse(fault.at(path) for fault in faults)
         words = np.frombuffer("\0".join(model.words).encode(), np.uint8)
         return {"words": words, **{name: np.atleast_1d(part) for name, part in model.automaton._asdict().items()}}
 
-    try:
-        arrays = cached_arrays(path, ("words", *Automaton._fields), compiled)
-    except UserError as error:
-        raise error.at(path) from None
+    arrays = cached_arrays(path, ("words", *Automaton._fields), compiled)
     automaton = Automaton(int(arrays["start"][0]), *(arrays[name] for name in Automaton._fields[1:]))
     try:
         members = read_word_classes(classes) if classes else None

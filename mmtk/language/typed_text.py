@@ -61,7 +61,7 @@ def as_words(transcripts: Transcriptions, dictionary: Dictionary, is_mark: Calla
         timed = any(len(own) > 1 for own in words) and all(map(interval_of, labels))
         pairs = zip(labels, words, strict=True)
         by_id[utterance] = [[Label(w, *(label[1:3] if timed else ())) for label, own in pairs for w in own]]
-    return Transcriptions(by_id, transcripts.path)
+    return Transcriptions(by_id, transcripts.path, transcripts.files)
 
 
 def is_english(dictionary: Dictionary) -> bool:

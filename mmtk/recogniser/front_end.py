@@ -77,7 +77,9 @@ class FeatureReader:
 
     def __init__(self, front_end: FrontEnd, rate: float | None = None) -> None:
         self.front_end = front_end
-        self._rate = rate or (TICKS_PER_SECOND / front_end.period if front_end.period else None)
+        self.rate = rate or (TICKS_PER_SECOND / front_end.period if front_end.period else None)
+        # The files that have been read whose sample rate is below the model's.
+        self.low_rates: dict[str, int] = {}
         self._records = Records()
         self._fitting: set[int] = set()
         self._speaker_totals: dict[str, np.ndarray] = {}
@@ -111,21 +113,25 @@ class FeatureReader:
         return track if projection is None else Track(projection(track.frames), track.period)
 
     def unnormalised(self, source: Source) -> Track:
-        content = read_source(source, self._rate)
+        return self.converted(read_source(source, self.rate), source)
+
+    def converted(self, content: Audio | Track, source: Source) -> Track:
         try:
-            track = self._analysed(content) if isinstance(content, Audio) else self._checked(content, source)
+            track = self._analysed(content, source) if isinstance(content, Audio) else self._checked(content, source)
             if not len(track.frames):
                 raise UserError("is too short to give a single frame")
-            return self._converted(track)
+            return self._as_kind(track)
         except UserError as error:
             raise error.at(source.path) from None
 
-    def _analysed(self, audio: Audio) -> Track:
+    def _analysed(self, audio: Audio, source: Source) -> Track:
         if not self.front_end.knows_analysis or self.front_end.settings.normalised:
             cause = f"is audio, but the model takes {self.front_end.kind} features and does not know how they were made"
             raise UserError(cause, remedy="give such features, or train or import the model with their -C config")
         from mmtk.features.analysis import analyse
 
+        if audio.rate < self.front_end.settings.sample_rate:
+            self.low_rates[source.path] = audio.rate
         return analyse(audio, self.front_end.settings)
 
     def _checked(self, track: Track, source: Source) -> Track:
@@ -144,7 +150,7 @@ class FeatureReader:
             raise UserError(f"has {rates}", remedy="make the features at the model's rate")
         return track
 
-    def _converted(self, track: Track) -> Track:
+    def _as_kind(self, track: Track) -> Track:
         wanted = self.front_end
         converted = convert(track, wanted.kind, wanted.settings)
         if converted.dimensions != wanted.dimensions:

@@ -1,5 +1,6 @@
 """An HMM recogniser, and how it is kept in a model folder."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,6 +56,12 @@ class Model:
         if dictionary := dictionary or self.dictionary:
             return Lexicon(self.hmms.units, dictionary, self.silence, self.hmms.tree, self.habits)
         return Lexicon(self.hmms.units, naming_dictionary(list(self.hmms.units)), None)
+
+    def names_units(self, labels: Collection[str]) -> bool:
+        """Whether a corpus's labels are the names of HMMs, as HERest takes them, and not words."""
+        if self.dictionary is None:
+            return True
+        return self.hmms.units.keys() >= set(labels) and not all(map(self.dictionary.lookup, labels))
 
 
 def naming_dictionary(names: list[str]) -> Dictionary:

@@ -8,7 +8,7 @@ import numpy as np
 from mmtk.core.arrays import starts_of
 from mmtk.core.context import ContextTree
 from mmtk.core.dictionary import Dictionary, Pronunciation
-from mmtk.core.errors import UserError, nearest
+from mmtk.core.errors import UserError
 from mmtk.core.transcription import NULL_WORD, SENTENCE_END, SENTENCE_START
 from mmtk.search.context_names import ContextNames, CrossWordNames
 
@@ -48,6 +48,15 @@ def is_silence_mark(word: str) -> bool:
 def crosses_words(names: ContextNames) -> bool:
     """Only cross-word triphones have silence as a context."""
     return any(phone.lower() in SILENCE_PHONES for phone in names.contexts)
+
+
+class MissingModel(UserError):
+    """A pronunciation needs HMMs that the model lacks."""
+
+    def __init__(self, word: str, names: list[str], path: str) -> None:
+        cause = f"{names[0]!r}, in the pronunciation of {word!r}, has no model"
+        super().__init__(cause, path=path or None, remedy="use the phones that the model has")
+        self.names = names
 
 
 class Spelling(NamedTuple):
@@ -158,7 +167,8 @@ class Lexicon:
 
     def require_all(self, words: list[str]) -> None:
         if missing := [word for word in words if not self.spell(word)]:
-            named = [f"{word!r}{nearest(word, self.dictionary.entries)}" for word in list(dict.fromkeys(missing))[:5]]
+            near = self.dictionary.near_words
+            named = [f"{word!r}{near.remark(word)}" for word in list(dict.fromkeys(missing))[:5]]
             more = len(set(missing)) - len(named)
             cause = f"the dictionary lacks {', '.join(named)}" + (f" and {more} more" if more else "")
             raise UserError(cause, remedy="add the pronunciation to a dictionary and give that with -d")
@@ -197,10 +207,8 @@ class Lexicon:
         """Names and units. Named cross-word triphones are not known yet, so symbols stand for them."""
         crossing = self.tree if isinstance(self.tree, CrossWordNames) else None
         names = self.naming.within_word(phones) if self.naming and not crossing else phones
-        for name in names:
-            if name not in (self._phones if crossing else self.units):
-                cause = f"{name!r}, in the pronunciation of {word!r}, has no model{nearest(name, self.units)}"
-                raise UserError(cause, path=self.dictionary.path or None, remedy="use the phones that the model has")
+        if missing := [name for name in names if name not in (self._phones if crossing else self.units)]:
+            raise MissingModel(word, list(dict.fromkeys(missing)), self.dictionary.path)
         if crossing:
             groups = crossing.groups(phones)
             return tuple(group[0] for group in groups), tuple(map(crossing.symbol, groups))

@@ -97,13 +97,7 @@ def test_an_unseen_hand_is_read_in_and_out_of_vocabulary(sh):
     for writer in range(3):
         page(f"train/{writer}.inkml", ["THE QUICK", "BROWN FOX", "JUMPS OVER", "A LAZY DOG"])
     page("new.inkml", ["FRED GREEN", "BUS"])
-<<<<<<< Updated upstream
     sh("mm-ink tracks --level text --distort 1 --write-labels l -o f train | mm-train -I l --deltas 1 --states 14 -o m")
-=======
-    sh(
-        "mm-ink tracks --level text --distort 1 --write-labels l -o f train/* | mm-train -I l --deltas 1 --states 14 -o m"
-    )
->>>>>>> Stashed changes
     sh("mm-ink convert --to csv -o . new.inkml; mm-ink group -o g new.csv | mm-ink tracks --level text -o f > new.scp")
     sh.write("words", "FRED F R E D\nGREEN G R E E N\nBUY B U Y\nBUS B U S\n_ [] _\n")
     for option in ("", "-d words"):

@@ -1,5 +1,6 @@
 """How a tool ends when something stops it: an error, a closed pipe or a signal."""
 
+import errno
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 from mmtk.core.errors import UserError, from_os_error
 from mmtk.core.partials import abandon_all
 
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _STOPS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated", signal.SIGHUP: "hung up"}
 
 
@@ -26,6 +28,9 @@ def exit_status(
             _flush_or_discard()
             if isinstance(error, BrokenPipeError):
                 return 128 + signal.SIGPIPE
+            if isinstance(error, OSError) and error.errno in _FULL:
+                # Errors of our own files come with their names.
+                error.filename = error.filename or "standard output"
             with suppress(OSError):
                 say(f"error: {from_os_error(error) if isinstance(error, OSError) else str(error) or 'out of memory'}")
             _flush_or_discard()

@@ -68,7 +68,8 @@ class Outputs(InputGuard):
                 # NFS tells of a full disk on closing, and the first descriptor holds the lock until the renaming.
                 with open(os.dup(descriptor), "wb", buffering=1 << 13) as stream:
                     yield stream
-                if found:
+                # It may have been read in the meantime.
+                if found and self.check(path):
                     os.fchmod(descriptor, stat.S_IMODE(found.st_mode))
                 os.replace(partial, target)
 

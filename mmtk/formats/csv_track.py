@@ -12,6 +12,7 @@ from mmtk.core.errors import UserError, excerpt
 from mmtk.core.faults import carry_on, refuse
 from mmtk.core.time import TICKS_PER_SECOND, period_of
 from mmtk.core.track import MOST_DIMENSIONS, Track
+from mmtk.formats.results import format_row
 
 SUFFIXES = (".csv", ".tsv")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
@@ -203,8 +204,8 @@ def _is_value(cell: str, gaps: bool) -> bool:
 
 
 def format_csv_track(track: Track, headings: Sequence[str] = ()) -> str:
-    names = ['"' + name.replace('"', '""') + '"' if re.search('[,"]', name) else name for name in headings]
-    lines = [",".join(["time (s)", *(names or (f"d{index + 1}" for index in range(track.dimensions)))])]
+    names = headings or [f"d{index + 1}" for index in range(track.dimensions)]
+    lines = [format_row(["time (s)", *names], ",")[:-1]]
     for index, frame in enumerate(track.frames.tolist()):
         lines.append(",".join([f"{index * track.period / TICKS_PER_SECOND:.7f}", *(f"{value:.9g}" for value in frame)]))
     return "\n".join(lines) + "\n"

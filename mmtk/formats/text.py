@@ -107,7 +107,7 @@ def _unescaped(match: re.Match[str]) -> str:
 def quote(field: str, always: bool = False) -> str:
     if not always and not _NEEDS_QUOTING.search(field):
         return field
-    return '"' + field.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\012") + '"'
+    return '"' + field.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\012").replace("\r", "\\015") + '"'
 
 
 def escape_non_ascii(text: str) -> str:

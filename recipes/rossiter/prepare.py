@@ -5,33 +5,14 @@ from pathlib import Path
 
 from mmtk.batch.output import Outputs
 from mmtk.core.errors import UserError, listing
-from mmtk.corpora.listing import Utterance, run_script, write_lists
-from mmtk.formats.headed_table import find_layout, named_rows, plain_heading
-from mmtk.formats.text import read_text
+from mmtk.corpora.listing import read_table, run_script, write_lists
 
-COLUMNS = ("id", "path", "speaker", "split", "text")
 SPEECH_ONLY = ("acoustic", "adapt")
-
-
-def read_utterances(table: Path) -> list[Utterance]:
-    text, utterances = read_text(str(table)), []
-    layout = find_layout(text, lambda cells: set(COLUMNS) <= {plain_heading(cell)[0] for cell in cells})
-    if layout is None:
-        raise UserError(f"has no headings {', '.join(COLUMNS)}")
-    for number, row in named_rows(text, layout):
-        if empty := [column for column in COLUMNS[:-1] if column not in row]:
-            raise UserError(f"the column {empty[0]} is empty", line=number)
-        path, words = table.parent / row["path"], row.get("text", "").split()
-        utterances.append(Utterance(row["id"], path, row["speaker"], row["split"].lower(), words))
-    return utterances
 
 
 def main(corpus: str, folder: str, folds: str) -> None:
     table, outputs = Path(corpus, "utterances.tsv"), Outputs()
-    try:
-        utterances = read_utterances(table)
-    except UserError as error:
-        raise error.at(str(table)) from None
+    utterances = read_table(table)
     splits = {utterance.split for utterance in utterances}
     if not {"train", "test"} <= splits <= {"train", "test", *SPEECH_ONLY}:
         cause = f"its splits are {listing(sorted(splits))}"

@@ -6,6 +6,7 @@ import shutil
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +20,14 @@ _MOST_ENTRIES = 8
 _CHECKSUM = "checksum"
 
 
-def cached_arrays(path: str, names: Sequence[str], make: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+def cached_arrays(
+    path: str, names: Sequence[str], make: Callable[[], dict[str, np.ndarray]], settings: bytes = b""
+) -> dict[str, np.ndarray]:
+    """`settings` are whatever else the arrays depend on."""
     if not os.path.isfile(path) or (before := os.stat(path)).st_size < _SMALLEST_FILE:
         return make()
-    with open(path, "rb") as stream:
-        digest = hashlib.file_digest(stream, lambda: hashlib.sha256(repr((__version__, names)).encode()))
+    content = _digest(path, before.st_ino, before.st_size, before.st_ctime_ns)
+    digest = hashlib.sha256(content + repr((__version__, names)).encode() + settings)
     entry = cache_folder() / "arrays" / digest.hexdigest()[:32]
     with suppress(OSError):
         # Kernels trust these arrays, so a damaged entry is made again.
@@ -38,6 +42,13 @@ def cached_arrays(path: str, names: Sequence[str], make: Callable[[], dict[str, 
         if os.stat(path).st_mtime_ns == before.st_mtime_ns:
             _store(entry, arrays)
     return arrays
+
+
+@lru_cache(1)
+def _digest(path: str, *_: int) -> bytes:
+    """The other arguments tell a changed file from the one that was last read."""
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 def _store(entry: Path, arrays: dict[str, np.ndarray]) -> None:

@@ -15,7 +15,7 @@ from mmtk.core.transcription import Label
 from mmtk.hmm.gaussians import Gaussians, prepare_gaussians
 from mmtk.language.bias import BiasCompiler
 from mmtk.recogniser.hearing import Hearing
-from mmtk.search.graph import build_graph, prepare_units
+from mmtk.search.graph import Graph, build_graph, prepare_units
 from mmtk.search.lattice_building import LatticeBuilder, affordable_beam
 from mmtk.search.lattice_paths import best_paths
 from mmtk.search.look_ahead import LookAhead
@@ -33,14 +33,18 @@ _LATTICE_SCALES = 8.0
 _RECORDS_FOR_A_FRAME, _MOST_LINKS_FOR_A_FRAME, _FEWEST_FRAMES = 6, 150, 300
 
 
+def decoding_graph(hmms: HmmSet, space: SearchSpace) -> Graph:
+    marks, units = mark_junctions(space.network, "word", space.lm_words), prepare_units(hmms.topology)
+    return build_graph(space.network, units, marks, np.array([space.end]), share_states=True)
+
+
 class Decoder:
     """Safe for many threads."""
 
     def __init__(self, hmms: HmmSet, space: SearchSpace, pruning: Pruning, gaussians: Gaussians | None = None) -> None:
         """`gaussians` are the model's own, for callers that make many decoders."""
         self.space, self.pruning = space, pruning
-        marks, units = mark_junctions(space.network, "word", space.lm_words), prepare_units(hmms.topology)
-        graph = build_graph(space.network, units, marks, np.array([space.end]), share_states=True)
+        graph = space.graph or decoding_graph(hmms, space)
         self.task = Task(
             graph, gaussians or prepare_gaussians(hmms.mixtures), space.language_model, space.weights.lm_scale, False
         )

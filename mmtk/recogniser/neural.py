@@ -5,7 +5,7 @@ import numpy as np
 from mmtk.core.errors import UserError
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.core.track import Audio, Track
-from mmtk.recogniser.posteriors import Alphabet
+from mmtk.recogniser.speller import Alphabet
 
 # Attention grows with the square of the length, so long recordings go in pieces that overlap.
 _PIECE_SECONDS, _OVERLAP_SECONDS = 20, 2

@@ -1,7 +1,7 @@
 """Search spaces: all that may be said, from an n-gram model, a word network or a loop of words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from mmtk.core.transcription import SENTENCE_END
 from mmtk.language.automaton import Automaton, no_language_model
 from mmtk.language.model import LanguageModel
 from mmtk.language.networks import word_loop
+from mmtk.search.graph import Graph
 from mmtk.search.lexicon import Lexicon, is_silence_mark
 from mmtk.search.spelling import spell_network
 from mmtk.search.unit_network import UnitNetwork
@@ -36,6 +37,7 @@ class SearchSpace(NamedTuple):
     lm_words: dict[str, int]
     dormant: tuple[str, ...] = ()
     unpronounced: tuple[str, ...] = ()
+    graph: Graph | None = None  # if it has been built already
 
     @property
     def start(self) -> int:
@@ -75,16 +77,17 @@ def ngram_space(
     lexicon: Lexicon,
     weights: Weights,
     dormant: Sequence[str] = (),
-    costs: Mapping[str, float] | None = None,
+    strangers: Sequence[str] = (),
 ) -> SearchSpace:
     """One tree of all words, with unigrams as look-ahead. The search puts the true score in where it names a word."""
     words = list(filterfalse(is_silence_mark, model.vocabulary()))
     meanings = {word: model.meaning(word) for word in words if (said := lexicon.spell(word)) and said[0].units}
     if not meanings:
         raise UserError(f"the dictionary has none of the language model's words ({listing(words, 4)})")
+    meanings |= {word: model.meaning(word) for word in strangers}
     for word in dormant:
         lm_word, within_class = model.meaning(word)
-        meanings[word] = lm_word, within_class + DORMANT + (costs or {}).get(word, 0.0)
+        meanings[word] = lm_word, within_class + DORMANT
     unigrams = np.append(model.automaton.arc_log_probabilities[: len(model.words)], 0).tolist()
     look_ahead = {word: unigrams[lm_word] + within_class for word, (lm_word, within_class) in meanings.items()}
     return _spelt(word_loop(look_ahead, unigrams[model.sentence_end]), lexicon, weights)._replace(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -27,7 +27,9 @@ from mmtk.tools._recognition import (
 if TYPE_CHECKING:
     from mmtk.core.bias import Biases, BiasLine
     from mmtk.formats.script import Source
+    from mmtk.recogniser.decoder import Decoder
     from mmtk.recogniser.hearing import Hearing
+    from mmtk.recogniser.speller import Speller
     from mmtk.search.rescoring import Rescoring
     from mmtk.search.spaces import SearchSpace, Weights
 
@@ -58,6 +60,13 @@ search_options = options(
     weight_options,
     bias_options,
     g2p_option,
+    click.option(
+        "--spelling-cost",
+        type=Number(0, 1e4),
+        default=0.5,
+        metavar="X",
+        help="For a neural model: what each letter costs (natural log) in a word that --lm lacks.",
+    ),
     adaptation_options,
     pruning_options(None),
     rate_option,
@@ -79,6 +88,7 @@ class Decoding:
     bias: Sequence[str]
     bias_scale: float
     g2p: str | None
+    spelling_cost: float
     speakers: str | None
     no_adapt: bool
     transforms: str | None
@@ -131,9 +141,11 @@ class Session:
         )
         self.pruning = pruning_of(self.model.beam if given.beam is None else given.beam, given.max_active)
         self.biases: Biases = read_biases(given.bias, given.bias_scale)
-        # With a neural model, the words that each recording spells by itself, and of those the ones that are new.
-        self._spelt: dict[str, list[str]] = {}
-        self._spelt_only: dict[str, float] = {}
+        self._speller: Speller | None = None
+        if self.model.units == "posteriors":
+            if given.g2p or given.transforms:
+                raise click.UsageError("a neural model takes neither --g2p nor --transforms")
+            self._speller = cast("Speller", self.lexicon)
 
     def space(self) -> SearchSpace:
         from mmtk.language.model import load_language_model
@@ -147,22 +159,21 @@ class Session:
                 self.lexicon = with_guesses(self.run, self.lexicon, network.words, given.g2p, given.model_path)
                 self._warn("the grammar lacks, from the bias", self._strangers(network.words))
                 return network_space(network, self.lexicon, self.weights)
+            spelt = self._spelling_path()
             if not given.lm:
-                words = self.lexicon.spoken_words()
-                dormant = self._new_words(words)
-                dormant += self._spelt_words(dormant)
-                return loop_space(words, self.lexicon, self.weights, dormant)
+                words = spelt or self.lexicon.spoken_words()
+                return loop_space(words, self.lexicon, self.weights, self._new_words(words))
             model = load_language_model(given.lm, given.classes)
             if given.g2p:
                 self.lexicon = with_guesses(self.run, self.lexicon, model.vocabulary(), given.g2p, given.model_path)
-            known = (
-                [word for word in model.vocabulary() if self.lexicon.spell(word)]
-                if self.biases.words() or self._spelt
-                else []
-            )
+            known = [word for word in model.vocabulary() if self.lexicon.spell(word)] if self.biases.words() else []
             dormant = self._new_words(known)
-            dormant += self._spelt_words([*known, *dormant])
-            space = ngram_space(model, self.lexicon, self.weights, dormant, self._spelt_only)
+            if self._speller and not (dormant or given.classes):
+                from mmtk.recogniser.stored_search import stored_search
+
+                space = stored_search(given.lm, model, self.model.hmms, self._speller, self.weights)
+            else:
+                space = ngram_space(model, self.lexicon, self.weights, dormant, spelt)
         except UserError as error:
             raise error.at(given.lm or given.grammar or str(given.model_path)) from None
         self._warn(f"have no pronunciation, from {given.lm}", space.unpronounced)
@@ -170,14 +181,11 @@ class Session:
 
     def listen(self, sources: list[Source], space: SearchSpace | None = None) -> None:
         """Makes the decoder, and adapts to the speakers by a first pass."""
-        from mmtk.recogniser.decoder import Decoder
         from mmtk.recogniser.hearing import Hearing
 
         given, pruning = self.given, self.pruning
         self.listener = open_listener(self.run, self.model, sources, given.speakers, given.rate, given.transforms)
-        if self.model.units == "posteriors":
-            self._spell(sources)
-        self.decoder = Decoder(self.model.hmms, space or self.space(), pruning)
+        self.decoder = self._decoder_for(space or self.space())
         if not (given.no_adapt or given.transforms):
             rough = Pruning(pruning.beam * _DRAFT_BEAM_SHARE, max(1, int(pruning.max_active * _DRAFT_ACTIVE_SHARE)))
             rough = replace(rough, beam=min(rough.beam, self.model.beam))
@@ -205,16 +213,11 @@ class Session:
         return FILLER_LATTICE_BEAM * max(self.weights.lm_scale, 5)
 
     def reweight(self, weights: Weights, widening: float) -> None:
-        from mmtk.recogniser.decoder import Decoder
-
         self.weights, self.pruning = weights, replace(self.pruning, beam=self.pruning.beam * widening)
-        self.decoder = Decoder(self.model.hmms, self.space(), self.pruning)
+        self.decoder = self._decoder_for(self.space())
 
     def hear(self, source: Source) -> Hearing:
-        from mmtk.core.bias import BiasLine
-
-        waking = [BiasLine((word,), 0.0) for word in self._spelt.get(source.id, ())]
-        return self.listener(source)._replace(bias=self.biases.of(source.id) + waking)
+        return self.listener(source)._replace(bias=self.biases.of(source.id))
 
     def remarks(self) -> str:
         """For the summary line."""
@@ -224,26 +227,22 @@ class Session:
         adapted = len(self.listener.adaptations)
         return f", adapted to {counted(adapted, 'speaker')}" if adapted else ""
 
-    def _spell(self, sources: list[Source]) -> None:
-        from mmtk.recogniser.posteriors import Speller
-
-        speller = self.model.dictionary
-        assert isinstance(speller, Speller), "a model of posteriors has one"
-        spelt = self.run.each(lambda source: speller.likeliest_words(self.listener.read(source).frames), sources)
-        self._spelt = {source.id: words for source, words in spelt}
-
-    def _spelt_words(self, vocabulary: list[str]) -> list[str]:
-        if not self._spelt:
+    def _spelling_path(self) -> list[str]:
+        if not self._speller:
             return []
-        from mmtk.core.dictionary import fold
-        from mmtk.recogniser.posteriors import SPELLING_COST
-        from mmtk.search.lexicon import is_silence_mark
+        from mmtk.recogniser.speller import SPELT_WORD
 
-        known, dormant = set(map(fold, vocabulary)), set(map(fold, self.biases.words()))
-        new = {w for words in self._spelt.values() for w in words if fold(w) not in known and not is_silence_mark(w)}
-        self._spelt = {u: [w for w in words if w in new or fold(w) in dormant] for u, words in self._spelt.items()}
-        self._spelt_only = {word: SPELLING_COST * len(word) for word in sorted(new)}
-        return list(self._spelt_only)
+        return [SPELT_WORD]
+
+    def _decoder_for(self, space: SearchSpace) -> Decoder:
+        from mmtk.recogniser.decoder import Decoder
+
+        if not self._speller or self.given.grammar:
+            return Decoder(self.model.hmms, space, self.pruning)
+        from mmtk.recogniser.spelling_path import SpellingDecoder
+
+        cost = self.given.spelling_cost if self.given.lm else 0.0
+        return SpellingDecoder(self.model.hmms, space, self.pruning, self._speller.alphabet, cost)
 
     def _strangers(self, vocabulary: list[str]) -> list[str]:
         from mmtk.core.dictionary import fold

@@ -94,9 +94,8 @@ def open_model(
 
         if dictionaries:
             raise click.UsageError("a neural model spells its words, and takes no dictionary")
-        model = load_posterior_model(path)
-    else:
-        model = load_model(path)
+        return load_posterior_model(path)
+    model = load_model(path)
     given = [read_dictionary(dictionary) for dictionary in dictionaries or ()]
     return model, model.lexicon(merge_dictionaries(given) if len(given) > 1 else given[0] if given else None)
 
@@ -133,6 +132,10 @@ def open_listener(
     from mmtk.recogniser.front_end import FeatureReader
     from mmtk.recogniser.listener import Listener
 
+    if model.units == "posteriors":
+        from mmtk.recogniser.posteriors import PosteriorReader
+
+        return Listener(model, PosteriorReader(model.front_end, rate), {})
     listener = Listener(model, FeatureReader(model.front_end, rate), speaker_map(speakers, sources))
     if transforms:
         from mmtk.recogniser.htk_transforms import read_transform_folder

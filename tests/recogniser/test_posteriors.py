@@ -10,7 +10,8 @@ from support import error_rate, mlf_text, names
 from mmtk.batch.output import Outputs
 from mmtk.core.track import Track
 from mmtk.formats.parameters import format_parameters
-from mmtk.recogniser.posteriors import Alphabet, save_alphabet
+from mmtk.recogniser.posteriors import save_alphabet
+from mmtk.recogniser.speller import Alphabet
 
 TOKENS = "_|ABCT"
 

@@ -1,35 +1,52 @@
-"""An hour of simulated gaze, and what a gaze bias adds to decoding: on AN4, or on the sample corpus without it."""
-
-import shlex
+"""The gaze tools, on simulated gaze over the sample corpus's sentences."""
 
 import numpy as np
-from harness import ROOT
+from copies import copy_files, copy_labels, listed
+from table import LARGE, Case
 
 from mmtk.standin.gaze import new_viewer, simulate_gaze
 
+SIZES = {
+    "short": "one sentence, or a second of samples",
+    "usual": "the sample corpus's sentences, or six minutes at 1000 Hz",
+    "tenfold": "ten times as much",
+}
+_SAID = "-I words.mlf --links ../links.tsv"
+_DECODE = "mm-decode -m ../am --lm ../lm.arpa -S noisy.scp"
+CASES = [
+    Case("`mm-gaze-events`: one CSV file", "mm-gaze-events --rate 1000 --degrees-per-pixel 0.031 samples.csv"),
+    Case("`mm-gaze-events`: EyeLink files", "mm-gaze-events --areas ../areas.tsv -S gaze.scp"),
+    Case("`mm-gaze-roles label`", f"mm-gaze-roles label {_SAID} events.mlf"),
+    Case("`mm-gaze-roles train`", "mm-gaze-roles train -o out/model roles.mlf", sizes=LARGE),
+    Case("`mm-gaze-lm train`", f"mm-gaze-lm train {_SAID} --areas ../areas.tsv -o out/model events.mlf", sizes=LARGE),
+    Case("`mm-gaze-lm bias`", "mm-gaze-lm bias -m ../gaze-lm --areas ../areas.tsv events.mlf"),
+    Case("`mm-gaze-noise measure`", f"mm-gaze-noise measure --events events.mlf {_SAID} -S noisy.scp"),
+    Case("`mm-decode` in babble", _DECODE),
+    Case("The same with a gaze bias", f"{_DECODE} --bias bias.mlf"),
+]
 
-def run(bench):
-    random = np.random.default_rng(0)
-    points = simulate_gaze(new_viewer(random), 0, [], [], np.array([0, 0, 1000, 700]), 120, random)[:, :2].repeat(2, 0)
-    lines = [f"{x:.2f},{y:.2f}\n" for x, y in points + random.normal(0, 0.4, points.shape)]
-    for name, rows in (("second", lines[:1000]), ("hour", lines * 30)):
-        (bench.folder / f"{name}.csv").write_text("".join(["x,y\n", *rows]))
-        command = f"mm-gaze-events --rate 1000 --degrees-per-pixel 0.031 -o out/events.mlf {name}.csv"
-        bench.compare(f"Gaze events, one {name} at 1000 Hz", 2, mmtk=command)
-    real = bench.corpora is not None and (bench.corpora / "an4").is_dir()
-    prepare = ["python", f"{ROOT}/recipes/shen/prepare.py"]
+
+def prepare_shared(bench):
     for line in (
-        shlex.join(["python", f"{ROOT}/recipes/an4/prepare.py", str(bench.corpora) if real else "--sample", "an4"]),
-        shlex.join([*prepare, "keyboard", "an4", "."] if real else [*prepare, "task", "--sample", "."]),
-        "mm-train -I train.mlf -d dictionary.txt -S train.scp -o am; mm-lm -n 2 -o lm.arpa train.mlf",
-        "cat dev.mlf test.mlf | mm-align -m am -I - -o words.mlf dev.scp test.scp",
-        shlex.join([*prepare, "gaze", "."]),
-        r"for s in dev test; do sed -n 's|^..\/\(.*\).lab.$|gaze/\1.asc|p' $s.mlf | mm-gaze-events --areas areas.tsv "
-        "-o $s-events.mlf; done",
-        "mm-gaze-lm train -I words.mlf --links links.tsv --areas areas.tsv -o gaze-lm dev-events.mlf",
-        "awk 'NR % 4 == 0' test.scp | mm-noise --snr 0 --snr-over speech --babble dev.scp -o noisy > noisy.scp",
-        "mm-gaze-lm bias -m gaze-lm --areas areas.tsv -o bias.mlf test-events.mlf",
+        "python $ROOT/recipes/shen/prepare.py task --sample .",
+        "mm-train -I base.mlf -d dictionary.txt -S base.scp -o am && mm-lm -n 2 -o lm.arpa base.mlf",
+        "cat base.scp train.scp dev.scp test.scp | sort > all",
+        "cat base.mlf train.mlf dev.mlf test.mlf | mm-align -m am -I - -o words.mlf -S all",
+        "python $ROOT/recipes/shen/prepare.py gaze . && ls gaze/* > gaze.scp",
+        "mm-gaze-events --areas areas.tsv -o events.mlf -S gaze.scp",
+        "mm-gaze-roles label -I words.mlf --links links.tsv -o roles.mlf events.mlf",
+        "mm-gaze-lm train -I words.mlf --links links.tsv --areas areas.tsv -o gaze-lm events.mlf",
+        "mm-gaze-lm bias -m gaze-lm --areas areas.tsv -o bias.mlf events.mlf",
+        "mm-noise --snr 5 --snr-over speech --babble base.scp -o noisy -S all | sort > noisy.scp",
     ):
         bench.shell(line)
-    decode = "mm-decode -m am --lm lm.arpa -S noisy.scp -o out/result.mlf"
-    bench.compare("Decoding in babble", 3, **{"without gaze": decode, "with a gaze bias": f"{decode} --bias bias.mlf"})
+
+
+def prepare(bench, size):
+    for name in ("gaze", "noisy"):
+        copy_files(bench, size, listed(bench, f"{name}.scp"), name)
+    copy_labels(bench, size, "words.mlf", "events.mlf", "roles.mlf", "bias.mlf")
+    random = np.random.default_rng(0)
+    points = simulate_gaze(new_viewer(random), 0, [], [], np.array([0, 0, 1000, 700]), 120, random)[:, :2].repeat(2, 0)
+    lines = [f"{x:.2f},{y:.2f}" for x, y in points + random.normal(0, 0.4, points.shape)]
+    bench.write("samples.csv", ["x,y", *{"short": lines[:1000], "usual": lines * 3, "tenfold": lines * 30}[size]])

@@ -2,6 +2,7 @@
 
 import numpy as np
 from harness import ROOT
+from language_cases import zipf_text
 
 from mmtk.core.resources import cmudict
 from mmtk.formats.dictionary import read_dictionary
@@ -17,9 +18,7 @@ def write_language(folder, real_texts):
     words, counts = np.unique([word for word in real if word in known], return_counts=True)
     ranked = list(dict.fromkeys([*words[np.argsort(-counts)], *random.permutation(list(known))]))[:WORDS]
     (folder / "large.dict").write_text("".join(f"{w.upper()} {' '.join(p.phones)}\n" for w in ranked for p in known[w]))
-    shares = 1 / (np.arange(WORDS) + 8)
-    text = np.array([w.upper() for w in ranked], object)[random.choice(WORDS, SYNTHETIC_WORDS, p=shares / shares.sum())]
-    (folder / "synthetic.txt").write_text("".join(" ".join(row) + "\n" for row in text.reshape(-1, 20)))
+    (folder / "synthetic.txt").write_text("\n".join(zipf_text([w.upper() for w in ranked], SYNTHETIC_WORDS, random)))
 
 
 def run(bench):

@@ -13,6 +13,8 @@ from mmtk.core.errors import UserError, excerpt
 from mmtk.core.faults import refuse
 from mmtk.core.kernel import helper, kernel
 from mmtk.core.ngram import NgramModel, NgramOrder
+from mmtk.formats.bulk_reading import hashed
+from mmtk.formats.bulk_writing import RowFormat
 from mmtk.formats.text import parse_number, read_words, unescape
 
 _LN10 = math.log(10)
@@ -69,7 +71,7 @@ def parse_arpa(text: str, path: str) -> NgramModel:
 
 @kernel
 def _parse_rows(data: Bytes, numbers: Numbering, grams: IntMatrix, logs: FloatMatrix) -> int:
-    """The number of rows, or ~(where a bad line starts). Words are told apart by a 64-bit hash."""
+    """The number of rows, or ~(where a bad line starts)."""
     size, at, row = grams.shape[1], 0, 0
     while at < len(data):
         line, field, sound = at, 0, True
@@ -77,7 +79,7 @@ def _parse_rows(data: Bytes, numbers: Numbering, grams: IntMatrix, logs: FloatMa
         while data[at] != _NEWLINE:
             first, key = at, 0
             while data[at] > _SPACE:
-                key, at = (key ^ data[at]) * 0x100000001B3 + (key >> 31), at + 1
+                key, at = hashed(key, data[at]), at + 1
             if at == first:
                 at += 1
                 continue
@@ -133,17 +135,12 @@ def _explain(line: str, size: int, words: set[str]) -> NoReturn:
 
 def format_arpa(model: NgramModel) -> Iterator[str]:
     yield "\\data\\\n" + "".join(f"ngram {size}={len(order.grams)}\n" for size, order in enumerate(model.orders, 1))
-    words = np.array([word.replace("\\", "\\\\") for word in model.words], object)
+    words = [word.replace("\\", "\\\\") for word in model.words]
     for size, order in enumerate(model.orders, 1):
         yield f"\n\\{size}-grams:\n"
+        layout = RowFormat(f"%.6f\t{' '.join(['%s'] * size)}\t%.6f\n", words)
         for offset in range(0, len(order.grams), _ROWS_PER_PIECE):
             grams, logs, backoffs = (column[offset : offset + _ROWS_PER_PIECE] for column in order)
-            phrases = map(" ".join, zip(*(words[column].tolist() for column in grams.T), strict=True))
-            rows = zip(np.maximum(logs / _LN10, _NEVER).tolist(), phrases, (backoffs / _LN10).tolist(), strict=True)
-            yield "".join(
-                [
-                    f"{log:.6f}\t{phrase}\t{rest:.6f}\n" if rest else f"{log:.6f}\t{phrase}\n"
-                    for log, phrase, rest in rows
-                ]
-            )
+            table = np.column_stack([np.maximum(logs / _LN10, _NEVER), grams, backoffs / _LN10])
+            yield layout.write(table, size + 1 + (backoffs != 0)).decode()
     yield "\n\\end\\\n"

@@ -2,16 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import cycle, repeat
-from operator import le
-from sys import intern
+from itertools import count, repeat
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.faults import carry_on
-from mmtk.core.quick_labels import make_label
 from mmtk.core.transcription import Label, Transcription, Transcriptions
 from mmtk.formats.text import numbered_lines, quote, read_words, split_fields, unescape, utterance_id
 
@@ -21,12 +18,9 @@ _ENTRY = re.compile(r"""(?:"(.*?)"|'(.*?)'|(\S+))(?:\s*([-=]>)\s*(.+))?""")
 _USUAL_ENTRY = re.compile(r'"\*/([\w-]+)\.(?:lab|rec)"', re.ASCII)
 _NEXT_ENTRY = re.compile(r'"(?:\*[/\\].*|.*\.(?:lab|rec))"', re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-inf")
-_TIMED = r"""\n[0-9]{1,18}+ [0-9]{1,18}+ [^\s"'\\]++"""
-# Runs of lines of one plain shape: times and a name, these and a score, or a word alone.
-_PLAIN_RUN = re.compile(
-    rf"""(?=\n)((?:{_TIMED}$)++|(?:{_TIMED} -?[0-9]++\.[0-9]++$)++|(?:\n\w[^\s"'\\]*+$)++)""", re.MULTILINE
-)
 _PLAIN_NAME = re.compile(r"""(?!["']|\.$|///$|#!MLF!#$)[^\s\\]+""")
+# Below this many characters, loading a kernel takes longer than it saves.
+SMALLEST_BULK = 100_000
 # No label lasts under a millisecond, so a smaller time with decimals is in seconds.
 _SMALLEST_DECIMAL_TIME = 10_000
 
@@ -55,40 +49,37 @@ def parse_mlf(text: str, path: str) -> Transcriptions:
             raise fault
         carry_on(fault)
     entries: list[tuple[str, Transcription, int]] = []
-    entry: Transcription | None = None
-    number = 0
-    # Every other piece is a plain run, which is read as a whole: several times as fast as line by line.
-    for is_run, piece in zip(cycle((False, True)), _PLAIN_RUN.split("\n" + text)):
-        if is_run and entry is not None and (labels := _plain_labels(piece)):
-            entry[-1] += labels
-            number += len(labels)
-            continue
-        for line in map(str.strip, piece.split("\n")[1:]):
-            number += 1
-            try:
-                if line == ".":
-                    entry = None
-                elif line and entry is not None and not (line[0] == '"' and _NEXT_ENTRY.fullmatch(line)):
-                    _add_line(entry, line)
-                elif line and line.upper() != MLF_HEADER.strip():  # MLFs that were joined with cat have several.
-                    entry = _open_entry(line, number, entries)
-            except UserError as error:
-                carry_on(error.at(path, number))
-                # The labels under a bad heading are not headings too.
-                entry = entry or [[]]
+    read_entries(text, path, lambda line, number: _open_entry(line, number, entries))
     return Transcriptions(_by_id(entries, path), path)
 
 
-def _plain_labels(run: str) -> list[Label]:
-    """Nothing, if a label ends before it starts."""
-    fields, nothing = run.split(), repeat(None)
-    width = len(fields) // run.count("\n")
-    if width == 1:
-        return list(map(make_label, zip(fields, nothing, nothing, nothing, repeat(()))))
-    starts, ends = list(map(int, fields[::width])), list(map(int, fields[1::width]))
-    scores = map(float, fields[3::4]) if width == 4 else nothing
-    rows = zip(map(intern, fields[2::width]), starts, ends, scores, repeat(()))
-    return list(map(make_label, rows)) if all(map(le, starts, ends)) else []
+def read_entries(text: str, path: str, open_entry: Callable[[str, int], Transcription | None]) -> None:
+    """`open_entry` gets each heading with its line number, and gives what is to hold its labels, if any follow."""
+    entry: Transcription | None = None
+    for number, line, labels in _lines(text):
+        if labels and entry:
+            entry[-1] += labels
+        try:
+            if line == ".":
+                entry = None
+            elif line and entry is not None and not (line[0] == '"' and _NEXT_ENTRY.fullmatch(line)):
+                _add_line(entry, line)
+            elif line and line.upper() != MLF_HEADER.strip():  # MLFs that were joined with cat have several.
+                entry = open_entry(line, number)
+        except UserError as error:
+            carry_on(error.at(path, number))
+            # The labels under a bad heading are not headings too.
+            entry = entry or [[]]
+
+
+def _lines(text: str) -> Iterable[tuple[int, str, Sequence[Label]]]:
+    """Numbered lines, each with the labels before it that have been read in bulk."""
+    if len(text) >= SMALLEST_BULK:
+        from mmtk.formats.plain_labels import split_off_plain_labels
+
+        if found := split_off_plain_labels(text):
+            return found
+    return zip(count(1), map(str.strip, text.split("\n")), repeat(()))
 
 
 def parse_label_file(text: str, path: str) -> Transcription:
@@ -189,11 +180,11 @@ def format_label_file(transcription: Transcription) -> str:
 
 
 def _format_labels(labels: list[Label]) -> str:
+    # The commonest lines are written here, without a call for each.
     lines = []
     for label in labels:
         name, start, end, score, levels = label
-        # The commonest lines are written here, without a call for each.
-        if start is None or end is None or levels:
+        if levels or end is None or start is None:
             lines.append(_format_label(label))
         elif score is None:
             lines.append(f"{start} {end} {_written_name(name)}\n")
@@ -211,14 +202,22 @@ def _written_name(name: str, timed: bool = True) -> str:
     return written.replace("*", "\\052", 1).replace(".", "\\056") if _NEXT_ENTRY.fullmatch(written) else written
 
 
+@lru_cache(1 << 16)
+def _written_level(name: str) -> tuple[str, bool]:
+    return quote(name), _is_number(name)
+
+
 def _format_label(label: Label) -> str:
     name, start, end, score, levels = label
     line = _written_name(name, end is not None)
     if start is not None:
         line = f"{start} {line}" if end is None else f"{start} {end} {line}"
     for level, level_score in levels:
-        # A score keeps a numeric name from being read as the score of the name before it.
-        if score is not None or _is_number(level):
-            line += f" {score or 0.0:.6f}"
-        line, score = f"{line} {quote(level)}", level_score
+        written, is_numeric = _written_level(level)
+        if score is not None:
+            line = f"{line} {score or 0.0:.6f} {written}"
+        else:
+            # A score keeps a numeric name from being read as the score of the name before it.
+            line = f"{line} 0.000000 {written}" if is_numeric else f"{line} {written}"
+        score = level_score
     return f"{line}\n" if score is None else f"{line} {score:.6f}\n"

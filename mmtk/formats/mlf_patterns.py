@@ -7,9 +7,10 @@ from typing import NamedTuple
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.transcription import Transcription
 from mmtk.core.wildcards import is_wild, matcher
-from mmtk.formats.labels import MLF_HEADER, is_mlf, parse_mlf
+from mmtk.formats.labels import is_mlf, read_entries
 from mmtk.formats.text import split_fields
 
+_PLAINLY_QUOTED = re.compile(r'"[^"\\]*"')
 _REDIRECTION = re.compile(r"(.*\S)\s*([-=]>)\s*(.+)")
 
 
@@ -26,19 +27,22 @@ class MlfEntry(NamedTuple):
 def parse_entries(text: str, path: str) -> list[MlfEntry]:
     if not is_mlf(text):
         raise UserError(f"an MLF starts with #!MLF!#, not with {excerpt(text.strip()[:80])}", path=path, line=1)
-    lines, inside = text.split("\n"), False
-    heads: list[tuple[str, Folder | None]] = []
-    for number, line in enumerate(lines):
-        if inside and not (line[:1] == '"' and line.startswith('"*/')):
-            inside = "." not in line or line.strip() != "."
-        elif (line := line.strip()) and line != "." and line.upper() != MLF_HEADER.strip():
-            found = _REDIRECTION.fullmatch(line) if ">" in line else None
-            # The parser of labels gets numbers for names, so that it finds no two alike.
-            lines[number], inside = "" if found else f'"*/{len(heads)}.lab"', not found
-            folder = Folder(" ".join(split_fields(found[3])), found[2] == "=>") if found else None
-            heads.append((" ".join(split_fields(found[1] if found else line)), folder))
-    bodies = parse_mlf("\n".join(lines), path).by_id
-    return [MlfEntry(pattern, folder or bodies[str(index)]) for index, (pattern, folder) in enumerate(heads)]
+    entries: list[MlfEntry] = []
+
+    def open_entry(line: str, _: int) -> Transcription | None:
+        if ">" in line and (found := _REDIRECTION.fullmatch(line)):
+            entries.append(MlfEntry(_name(found[1]), Folder(_name(found[3]), found[2] == "=>")))
+            return None
+        transcription: Transcription = [[]]
+        entries.append(MlfEntry(_name(line), transcription))
+        return transcription
+
+    read_entries(text, path, open_entry)
+    return entries
+
+
+def _name(text: str) -> str:
+    return text[1:-1] if _PLAINLY_QUOTED.fullmatch(text) else " ".join(split_fields(text))
 
 
 class MlfIndex:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from functools import cached_property
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError
@@ -44,9 +45,15 @@ class Rules:
         names = self._names(labels)
         return [word for name in names for word in name.split(self.separator)] if self.separator else names
 
+    @cached_property
+    def _left_out(self) -> frozenset[str]:
+        return self.ignored | {SENTENCE_START, SENTENCE_END}
+
     def _names(self, labels: list[Label]) -> list[str]:
-        names = (self.equivalents.get(label.name, label.name) for label in labels)
-        kept = [name for name in names if name not in self.ignored and name not in (SENTENCE_START, SENTENCE_END)]
+        kept = [label.name for label in labels]
+        kept = list(map(self.equivalents.get, kept, kept)) if self.equivalents else kept
+        if not self._left_out.isdisjoint(kept):
+            kept = [name for name in kept if name not in self._left_out]
         return [name.upper() for name in kept] if self.ignore_case else kept
 
 
@@ -82,9 +89,9 @@ def _same_segments(reference: list[Label], hypothesis: list[Label]) -> bool:
 
 
 def count(pairs: list[Pair]) -> Counts:
-    hits = sum(said == heard for said, heard in pairs)
-    deletions, insertions = sum(heard is None for _, heard in pairs), sum(said is None for said, _ in pairs)
-    return Counts(hits, deletions, len(pairs) - hits - deletions - insertions, insertions)
+    wrong = [word for pair in pairs if pair[0] != pair[1] for word in pair]
+    insertions, deletions = wrong[::2].count(None), wrong[1::2].count(None)
+    return Counts(len(pairs) - len(wrong) // 2, deletions, len(wrong) // 2 - deletions - insertions, insertions)
 
 
 def total(counts: Iterable[Counts]) -> Counts:
@@ -93,9 +100,9 @@ def total(counts: Iterable[Counts]) -> Counts:
 
 def check_letter_case(alignments: Iterable[list[Pair]]) -> None:
     """A score of nothing, only because one side is in capitals, is never what was meant."""
-    pairs = [pair for alignment in alignments for pair in alignment]
+    pairs = set(chain.from_iterable(alignments))
     said, heard = (
-        {word for word in side if word and word.upper() != word.lower()} for side in zip(*pairs, strict=True)
+        {word for word in side if word and word.upper() != word.lower()} for side in map(set, zip(*pairs, strict=True))
     )
     if not said & heard and {word.upper() for word in said} & {word.upper() for word in heard}:
         raise UserError("the references and the results differ in letter case", remedy="give --ignore-case")

@@ -1,12 +1,17 @@
 """Reading and writing in bulk must agree with Python's own numbers and with the line-by-line readers."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mmtk.core.definitions import Definitions, Gaussian, Hmm, Macro, Mixture, State, Values
 from mmtk.core.errors import UserError
-from mmtk.formats import bulk_writing, mmf_scanner
+from mmtk.formats import bulk_writing, labels, mmf_scanner
 from mmtk.formats.bulk_writing import RowFormat
+from mmtk.formats.mlf_patterns import parse_entries
 from mmtk.formats.mmf_reader import MacroReader
 from mmtk.formats.mmf_writer import format_macros
 
@@ -81,3 +86,46 @@ def test_damaged_mmfs_read_the_same_in_bulk(binary, tmp_path, monkeypatch):
         assert results[0] == results[1]
         read += isinstance(results[0], bytes)
     assert read > 10
+
+
+FIELDS = [
+    *[
+        "0",
+        "10",
+        "10",
+        "200",
+        "200",
+        "A",
+        "A",
+        "b'c",
+        "é",
+        "-1.5",
+        "2e3",
+        "1e",
+        "+.5",
+        "-inf",
+        "1" * 19,
+        "0.1" + "0" * 20,
+    ],
+    *["'em", '"a b"', "a\\040b", ".", "///", "٣", "\xa0", "\x0c", "#!MLF!#", '"*/x.lab"', "->", "1.", "<s>", "/"],
+]
+LINES = st.lists(st.sampled_from(FIELDS), max_size=6).map(" ".join) | st.sampled_from(["0 10 A", "0\t10 A -1 w 2 v"])
+
+
+@settings(max_examples=600, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.sampled_from(["", "0 10 ", " "]), LINES).map("".join), max_size=5), st.booleans())
+def test_labels_read_the_same_in_bulk(lines, closed):
+    text, results = "\n".join(["#!MLF!#", '"*/u.lab"', *lines, *[".", "v.lab", "B"] * closed]), []
+    for smallest in (0, 10**9):
+        with patch.object(labels, "SMALLEST_BULK", smallest):
+            try:
+                results.append(parse_entries(text, "mlf"))
+            except UserError as error:
+                results.append(str(error))
+    assert results[0] == results[1]
+
+
+def test_more_words_than_the_first_table_holds():
+    words = [f"w{number}" for number in range(70_000)] * 2
+    found = labels.parse_mlf("\n".join(["#!MLF!#", '"*/u.lab"', *words, "."]), "mlf")
+    assert [label.name for label in found.best("u")] == words

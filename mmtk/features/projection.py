@@ -27,9 +27,9 @@ def identity(dimensions: int) -> np.ndarray:
     return np.eye(dimensions, dimensions + 1)
 
 
-def affine(matrix: np.ndarray, frames: np.ndarray, in_place: bool = False) -> np.ndarray:
+def affine(matrix: np.ndarray, frames: np.ndarray) -> np.ndarray:
     linear = matrix[:, :-1].T.astype(np.float32)
-    mapped = frames if in_place else np.empty((len(frames), len(matrix)), np.float32)
+    mapped = np.empty((len(frames), len(matrix)), np.float32)
     for first in range(0, len(frames), _FRAMES_AT_ONCE):
         rows = slice(first, first + _FRAMES_AT_ONCE)
         np.matmul(np.ascontiguousarray(frames[rows]), linear, out=mapped[rows])

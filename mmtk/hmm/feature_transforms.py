@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmtk.core.arrays import DoubleMatrix, starts_of
+from mmtk.core.arrays import DoubleMatrix, FloatMatrix, starts_of
 from mmtk.core.hmmset import Mixtures
 from mmtk.core.kernel import kernel
+from mmtk.core.lanes import LANES
 from mmtk.features.projection import identity
 from mmtk.hmm.posteriors import Shares, mix_rows
 
@@ -38,21 +39,38 @@ def with_ones(vectors: np.ndarray) -> np.ndarray:
 
 def weighted_scatters(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each column of the weights, the weighted sum of v v', where v is a vector followed by 1."""
-    size, centre = vectors.shape[1] + 1, vectors.mean(axis=0, dtype=float).astype(np.float32)
+    size, centre = vectors.shape[1] + 1, (vectors.sum(axis=0, dtype=float) / max(len(vectors), 1)).astype(np.float32)
     rows, columns = np.triu_indices(size)
-    starts, sums = starts_of(list(range(size, 0, -1))), np.zeros((len(rows), weights.shape[1]))
-    products = np.empty((len(rows), _VECTORS_AT_ONCE), np.float32)
+    sums, products = (
+        np.zeros((len(rows), weights.shape[1])),
+        np.empty((_VECTORS_AT_ONCE, len(rows) + LANES), np.float32),
+    )
     # About the centre, single precision is enough.
-    centred, weights = with_ones((vectors - centre).astype(np.float32)), weights.astype(np.float32, copy=False)
+    centred, weights = np.zeros((len(vectors), size + LANES), np.float32), weights.astype(np.float32, copy=False)
+    centred[:, : size - 1], centred[:, size - 1] = vectors - centre, 1
     for first in range(0, len(vectors), _VECTORS_AT_ONCE):
-        part = np.ascontiguousarray(centred[first : first + _VECTORS_AT_ONCE].T)
-        for row in range(size):
-            np.multiply(part[row], part[row:], out=products[starts[row] : starts[row + 1], : part.shape[1]])
-        sums += products[:, : part.shape[1]] @ weights[first : first + _VECTORS_AT_ONCE]
+        part = centred[first : first + _VECTORS_AT_ONCE]
+        _pair_products(part, size, products)
+        sums += products[: len(part), : len(rows)].T @ weights[first : first + _VECTORS_AT_ONCE]
     scatters, shift = np.empty((weights.shape[1], size, size)), np.eye(size)
     scatters[:, rows, columns] = scatters[:, columns, rows] = sums.T
     shift[:-1, -1] = centre
     return shift @ scatters @ shift.T
+
+
+@kernel
+def _pair_products(vectors: FloatMatrix, size: int, products: FloatMatrix) -> int:
+    """The upper triangle of each v v'. Runs are of a fixed length, for SIMD, so both matrices need spare columns."""
+    for index in range(len(vectors)):
+        vector, place = vectors[index], 0
+        for row in range(size):
+            factor = vector[row]
+            for first in range(row, size, LANES):
+                source, target = vector[first:], products[index, place + first - row :]
+                for lane in range(LANES):
+                    target[lane] = factor * source[lane]
+            place += size - row
+    return 0
 
 
 class ConstrainedMllr:
@@ -84,12 +102,16 @@ class ConstrainedMllr:
         return _solve_blocks(statistics.plus(self._prior, max(self._prior_frames, 1e-3)), self._blocks)
 
 
-def decorrelating_transform(mixtures: Mixtures, frames: np.ndarray, gaussians: Shares) -> np.ndarray:
-    """MLLT: the map under which diagonal covariances lose least."""
+def residual_scatters(mixtures: Mixtures, frames: np.ndarray, gaussians: Shares) -> np.ndarray:
+    """The statistics of MLLT, which add up."""
     residuals = frames[gaussians.frames] - mixtures.means[gaussians.owners]
-    scatters = weighted_scatters(residuals, gaussians.weights[:, None] / mixtures.variances[gaussians.owners])
-    dimensions, count = frames.shape[1], gaussians.weights.sum(dtype=float)
-    linear = _solve(TransformStatistics(count, scatters[:, :-1, :-1], np.zeros((dimensions, dimensions))))
+    return weighted_scatters(residuals, gaussians.weights[:, None] / mixtures.variances[gaussians.owners])[:, :-1, :-1]
+
+
+def decorrelating_transform(scatters: np.ndarray, frame_count: float) -> np.ndarray:
+    """MLLT: the map under which diagonal covariances lose least."""
+    dimensions = len(scatters)
+    linear = _solve(TransformStatistics(frame_count, scatters, np.zeros((dimensions, dimensions))))
     return np.column_stack([linear, np.zeros(dimensions)])
 
 

@@ -11,10 +11,9 @@ _SPLIT_DEVIATIONS = 0.2
 _MOST_GAUSSIANS = 2048
 
 
-def grow_mixtures(mixtures: Mixtures, occupancies: np.ndarray, total: int, least_occupancy: float) -> Mixtures:
-    """Aims at `total` Gaussians, none with much less than `least_occupancy` frames. Ties between Gaussians end."""
+def split_mixtures(mixtures: Mixtures, occupancies: np.ndarray, sizes: np.ndarray, least_occupancy: float) -> Mixtures:
+    """Aims at these sizes, and drops Gaussians with far less than `least_occupancy` frames. Ties between them end."""
     owners = mixtures.owners
-    sizes = _sizes(np.bincount(owners, occupancies), total, least_occupancy)
     order = np.lexsort((-occupancies, owners))
     ranks = np.empty(len(order), int)
     ranks[order] = np.arange(len(order)) - mixtures.starts[owners]
@@ -36,10 +35,10 @@ def grow_mixtures(mixtures: Mixtures, occupancies: np.ndarray, total: int, least
     )
 
 
-def _sizes(occupancies: np.ndarray, total: int, least_occupancy: float) -> np.ndarray:
-    """Each further Gaussian goes to the mixture with the largest share for each that it has."""
+def mixture_sizes(occupancies: np.ndarray, totals: list[int], least_occupancy: float) -> list[np.ndarray]:
+    """For each total. Each further Gaussian goes to the mixture with the largest share for each that it has."""
     shares = np.maximum(occupancies, 0) ** _SHARE_POWER
     room = np.clip(occupancies // least_occupancy - 1, 0, _MOST_GAUSSIANS - 1).astype(int)
-    held, mixtures = ragged_ranges(np.ones(len(room), int), np.minimum(room, total))
-    granted = np.argsort(-shares[mixtures] / held, kind="stable")[: max(0, total - len(room))]
-    return 1 + np.bincount(mixtures[granted], minlength=len(room))
+    held, mixtures = ragged_ranges(np.ones(len(room), int), np.minimum(room, max(totals, default=0)))
+    granted = mixtures[np.argsort(-shares[mixtures] / held, kind="stable")]
+    return [1 + np.bincount(granted[: max(0, total - len(room))], minlength=len(room)) for total in totals]

@@ -10,7 +10,7 @@ from mmtk.core.phone_names import base_phone
 from mmtk.core.wildcards import matcher
 from mmtk.formats.state_trees import Branch, Node, StateTree, StateTrees
 from mmtk.hmm.editing import private_copy, replace_models
-from mmtk.hmm.tying import TyingLimits, grow_forest, mean_and_variance, merge_in_order
+from mmtk.hmm.tying import TyingLimits, grow_forest, mean_and_variance, merge_leaves, summed_rows
 
 _LEAST_VARIANCE = 1e-6
 
@@ -46,8 +46,8 @@ def grow_state_tree(
             waiting += reversed(branches[link])
         else:
             order.append(~link)
-    totals = np.array([moments[forest.leaves[leaf]].sum(axis=0) for leaf in order])
-    heirs = merge_in_order(totals, floors, limits.least_gain if merges else -np.inf)
+    totals = summed_rows(moments, forest.leaves)[order]
+    heirs = merge_leaves(totals, forest.leaf_trees, floors, limits.least_gain if merges else -np.inf).tolist()
     names = {heir: f"{root}{number}" for number, heir in enumerate(sorted(set(heirs)), 1)}
     clusters = dict(zip(order, heirs, strict=True))
 

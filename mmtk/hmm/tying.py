@@ -5,13 +5,17 @@ L = -N/2 (D log 2 pi + sum of log variances + D).
 """
 
 import heapq
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from mmtk.hmm.statistics import Statistics
+from mmtk.core.arrays import DoubleMatrix, Doubles, Ints, Longs
+from mmtk.core.kernel import helper, kernel
+
+_FACTORS = 10
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,25 @@ class Forest(NamedTuple):
     leaf_trees: np.ndarray
 
 
-def moment_rows(statistics: Statistics) -> np.ndarray:
-    return np.column_stack(statistics[:3])
+@kernel
+def add_rows(totals: DoubleMatrix, places: Ints, rows: DoubleMatrix) -> int:
+    for index in range(len(places)):
+        _add(totals[places[index]], rows[index])
+    return 0
+
+
+@helper
+def _add(total: Doubles, row: Doubles) -> None:
+    for column in range(len(row)):
+        total[column] += row[column]
+
+
+def summed_rows(moments: np.ndarray, groups: Sequence[np.ndarray]) -> np.ndarray:
+    """Each state is in one of the groups."""
+    owners, totals = np.empty(len(moments), np.int32), np.zeros((len(groups), moments.shape[1]))
+    owners[np.concatenate(groups)] = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    add_rows(totals, owners, moments)
+    return totals
 
 
 def mean_and_variance(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,9 +62,29 @@ def mean_and_variance(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return averages[..., :width], averages[..., width:] - averages[..., :width] ** 2
 
 
-def log_likelihood(moments: np.ndarray, floors: np.ndarray) -> np.ndarray:
-    """Without the terms that every way of parting the states shares."""
-    return -0.5 * moments[..., 0] * np.log(np.maximum(mean_and_variance(moments)[1], floors)).sum(axis=-1)
+@helper
+def _score(first: Doubles, second: Doubles, sign: float, floors: Doubles, variances: Doubles) -> float:
+    """The log likelihood of first + sign * second, without the terms that every way of parting the states shares."""
+    occupancy, width = first[0] + sign * second[0], len(floors)
+    scale = 1 / max(occupancy, 1e-10)
+    sums, more_sums, squares, more_squares = first[1:], second[1:], first[1 + width :], second[1 + width :]
+    for d in range(width):
+        mean = (sums[d] + sign * more_sums[d]) * scale
+        variances[d] = max((squares[d] + sign * more_squares[d]) * scale - mean * mean, floors[d])
+    # Logarithms would be most of the work, so each is of a product of as many variances as cannot overflow.
+    total = 0.0
+    for start in range(0, width, _FACTORS):
+        product = 1.0
+        for variance in variances[start : min(start + _FACTORS, width)]:
+            product *= variance
+        total += math.log(product)
+    return -0.5 * occupancy * total
+
+
+@helper
+def _loss(first: Doubles, second: Doubles, floors: Doubles, spare: Doubles) -> float:
+    apart = _score(first, first, 0.0, floors, spare) + _score(second, second, 0.0, floors, spare)
+    return apart - _score(first, second, 1.0, floors, spare)
 
 
 def grow_forest(
@@ -55,10 +96,13 @@ def grow_forest(
     links, places = [~leaf for leaf in range(len(groups))], list(range(len(groups)))
     questions: list[int] = []
     offers: list[tuple[float, int, int]] = []
+    count, width = answers.shape[1], moments.shape[1]
+    work = np.empty((count + 1, width)), np.empty(count, np.int32), np.empty(count), np.empty(width)
+    splitting = _Splitting(moments, np.ascontiguousarray(answers).view(np.uint8), floors, *work)
 
     def consider(leaf: int) -> None:
-        gain, question = _best_split(moments[leaves[leaf]], answers[leaves[leaf]], floors, limits.least_occupancy)
-        if gain > limits.least_gain:
+        question = _best_split(splitting, leaves[leaf], limits.least_occupancy)
+        if question >= 0 and (gain := float(splitting.gains[question])) > limits.least_gain:
             heapq.heappush(offers, (-gain, leaf, question))
 
     for leaf in range(len(groups)):
@@ -72,8 +116,9 @@ def grow_forest(
             places.append(len(links) + 1)
             links += [~leaf, ~new]
             questions.append(question)
-            leaves[leaf] = states[~answers[states, question]]
-            leaves.append(states[answers[states, question]])
+            says_yes = answers[states, question]
+            leaves[leaf] = states[~says_yes]
+            leaves.append(states[says_yes])
             leaf_trees.append(tree)
             consider(leaf)
             consider(new)
@@ -81,65 +126,100 @@ def grow_forest(
     return Forest(roots, np.array(questions, np.int32), branches.reshape(-1, 2), leaves, np.array(leaf_trees))
 
 
-def _best_split(moments: np.ndarray, answers: np.ndarray, floors: np.ndarray, least: float) -> tuple[float, int]:
-    total = moments.sum(axis=0)
-    if len(moments) < 2 or total[0] < 2 * least:
-        return -np.inf, 0
-    answers = answers.astype(float)
-    occupancies, counts = moments[:, 0] @ answers, answers.sum(axis=0)
-    allowed = np.flatnonzero((np.minimum(occupancies, total[0] - occupancies) >= least) & (counts % len(moments) > 0))
-    if not len(allowed):
-        return -np.inf, 0
-    yes = answers[:, allowed].T @ moments
-    gains = log_likelihood(yes, floors) + log_likelihood(total - yes, floors) - log_likelihood(total, floors)
+class _Splitting(NamedTuple):
+    moments: DoubleMatrix
+    answers: Annotated[np.ndarray, "uint8", 2]
+    floors: Doubles
+    # By question: the sum of the states that say yes (and last, of all), their number, and the gain.
+    sums: DoubleMatrix
+    counts: Ints
+    gains: Doubles
+    spare: Doubles
+
+
+@kernel
+def _best_split(splitting: _Splitting, states: Longs, least: float) -> int:
+    """The question, or -1."""
+    moments, answers, floors, sums, counts, gains, spare = splitting
+    total = sums[len(counts)]
+    total[:], counts[:] = 0, 0
+    for state in states:
+        _add(total, moments[state])
+        for question in range(len(counts)):
+            counts[question] += answers[state, question]
+    if total[0] < 2 * least:
+        return -1
+    # Deep in a tree, most questions get one answer from all the states.
+    best, whole = -np.inf, _score(total, total, 0.0, floors, spare)
+    for question in range(len(counts)):
+        counts[question] %= max(len(states), 1)
+        if counts[question]:
+            sums[question, :] = 0
+    for state in states:
+        for question in range(len(counts)):
+            if answers[state, question] and counts[question]:
+                _add(sums[question], moments[state])
+    for question in range(len(counts)):
+        yes, gains[question] = sums[question], -np.inf
+        if counts[question] and min(yes[0], total[0] - yes[0]) >= least:
+            gains[question] = _score(yes, yes, 0.0, floors, spare) + _score(total, yes, -1.0, floors, spare) - whole
+            best = max(best, gains[question])
     # Of questions that part the states alike, the first is taken.
-    best = int(np.argmax(gains >= gains.max() - 1e-6))
-    return float(gains[best]), int(allowed[best])
+    for question in range(len(counts)):
+        if gains[question] >= best - 1e-6 > -np.inf:
+            return question
+    return -1
 
 
-def merge_leaves(forest: Forest, moments: np.ndarray, floors: np.ndarray, least_gain: float) -> np.ndarray:
-    """Leaves of one tree that are too alike to be worth parting become one. Gives each leaf's cluster."""
-    clusters = np.arange(len(forest.leaves))
-    totals = np.array([moments[states].sum(axis=0) for states in forest.leaves])
-    for tree in range(len(forest.roots)):
-        leaves = np.flatnonzero(forest.leaf_trees == tree)
-        for members in merge_closest(totals[leaves], floors, least_gain):
-            clusters[leaves[members]] = leaves[members].min()
-    return np.unique(clusters, return_inverse=True)[1]
+def merge_leaves(moments: np.ndarray, trees: np.ndarray, floors: np.ndarray, most_loss: float) -> np.ndarray:
+    """As in HTK: from the last, each leaf takes in the earlier ones of its tree that cost least.
+
+    Gives each leaf's last fellow.
+    """
+    heirs = np.arange(len(moments))
+    _merge_leaves(moments.copy(), trees.astype(np.int64), floors, most_loss, heirs, np.empty(len(floors)))
+    return heirs
 
 
-def merge_in_order(moments: np.ndarray, floors: np.ndarray, most_loss: float) -> list[int]:
-    """HTK's way: from the last, each set takes in the earlier ones that cost least. Gives each one's last fellow."""
-    moments, heirs = moments.copy(), np.arange(len(moments))
-    for index in range(len(moments) - 1, 0, -1):
-        while heirs[index] == index and len(free := np.flatnonzero(heirs[:index] == np.arange(index))):
-            own, others = moments[index], moments[free]
-            losses = log_likelihood(own, floors) + log_likelihood(others, floors) - log_likelihood(own + others, floors)
-            if losses.min() >= most_loss:
+@kernel
+def _merge_leaves(
+    moments: DoubleMatrix, trees: Longs, floors: Doubles, most_loss: float, heirs: Longs, spare: Doubles
+) -> int:
+    for leaf in range(len(moments) - 1, 0, -1):
+        while heirs[leaf] == leaf:
+            closest, least = -1, most_loss
+            for other in range(leaf):
+                if trees[other] == trees[leaf] and heirs[other] == other:
+                    loss = _loss(moments[leaf], moments[other], floors, spare)
+                    if loss < least:
+                        closest, least = other, loss
+            if closest < 0:
                 break
-            own += others[losses.argmin()]
-            heirs[free[losses.argmin()]] = index
-    return heirs.tolist()
+            _add(moments[leaf], moments[closest])
+            heirs[closest] = leaf
+    return 0
 
 
-def merge_closest(moments: np.ndarray, floors: np.ndarray, most_loss: float = np.inf) -> list[list[int]]:
+def merge_closest(moments: np.ndarray, floors: np.ndarray) -> list[list[int]]:
     """Joins the two sets that lose least by it, again and again. Gives the sets that this made, in order."""
-    if len(moments) < 2:
-        return []
-    moments, members = moments.copy(), [[index] for index in range(len(moments))]
-    scores, gone, made = log_likelihood(moments, floors), np.zeros(len(moments), bool), []
-
-    def losses_with(index: int) -> np.ndarray:
-        losses = scores[index] + scores - log_likelihood(moments[index] + moments, floors)
-        return np.where(gone | (np.arange(len(gone)) == index), np.inf, losses)
-
-    losses = np.array([losses_with(index) for index in range(len(moments))])
-    while losses.min() < most_loss:
+    moments, members, made = moments.copy(), [[index] for index in range(len(moments))], []
+    losses, spare = np.zeros((len(moments), len(moments))), np.empty(len(floors))
+    np.fill_diagonal(losses, np.inf)
+    for index in range(len(moments)):
+        _renew_losses(moments, index, floors, losses, spare)
+    for _ in range(len(moments) - 1):
         kept, dropped = sorted(divmod(int(losses.argmin()), len(losses)))
         moments[kept] += moments[dropped]
         members[kept] = members[kept] + members[dropped]
-        scores[kept], gone[dropped] = log_likelihood(moments[kept], floors), True
         losses[dropped] = losses[:, dropped] = np.inf
-        losses[kept] = losses[:, kept] = losses_with(kept)
+        _renew_losses(moments, kept, floors, losses, spare)
         made.append(members[kept])
     return made
+
+
+@kernel
+def _renew_losses(moments: DoubleMatrix, index: int, floors: Doubles, losses: DoubleMatrix, spare: Doubles) -> int:
+    for other in range(len(moments)):
+        if losses[index, other] < np.inf:
+            losses[index, other] = losses[other, index] = _loss(moments[index], moments[other], floors, spare)
+    return 0

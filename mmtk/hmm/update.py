@@ -21,8 +21,8 @@ class Smoothing(NamedTuple):
 
 def update(hmms: HmmSet, statistics: Statistics, smoothing: Smoothing) -> HmmSet:
     return hmms._replace(
-        mixtures=_update_mixtures(hmms.mixtures, statistics, smoothing.variance),
-        topology=_update_transitions(hmms.topology, statistics.transition_counts, smoothing.transitions),
+        mixtures=update_mixtures(hmms.mixtures, statistics, smoothing.variance),
+        topology=update_transitions(hmms.topology, statistics.transition_counts, smoothing.transitions),
     )
 
 
@@ -39,7 +39,7 @@ def _ratio(totals: np.ndarray, occupancies: np.ndarray, otherwise: np.ndarray | 
     return np.where(occupancies > _SMALLEST_OCCUPANCY, totals / np.maximum(occupancies, _SMALLEST_OCCUPANCY), otherwise)
 
 
-def _update_mixtures(mixtures: Mixtures, statistics: Statistics, variance_prior: float) -> Mixtures:
+def update_mixtures(mixtures: Mixtures, statistics: Statistics, variance_prior: float) -> Mixtures:
     occupancies, sums = np.maximum(statistics.occupancies, 0)[:, None], statistics.first_moments
     owners = mixtures.owners
     steps = _ratio(_pooled(sums, mixtures.mean_ties), _pooled(occupancies, mixtures.mean_ties), 0.0)
@@ -59,7 +59,7 @@ def _update_mixtures(mixtures: Mixtures, statistics: Statistics, variance_prior:
     )
 
 
-def _update_transitions(topology: Topology, counts: np.ndarray, prior: float) -> Topology:
+def update_transitions(topology: Topology, counts: np.ndarray, prior: float) -> Topology:
     row_lengths = np.repeat(topology.matrix_sizes, topology.matrix_sizes)
     rows = np.repeat(np.arange(len(row_lengths)), row_lengths)
     counts, possible = np.maximum(counts, 0), topology.probabilities > 0

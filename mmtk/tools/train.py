@@ -1,5 +1,7 @@
 """Train HMMs for whole labels or for phones, in one command."""
 
+from dataclasses import replace
+
 import click
 
 from mmtk.tools._common import (
@@ -131,9 +133,10 @@ def main(
     from mmtk.formats.sidecars import read_transcripts
     from mmtk.recogniser.folder import check_destination
     from mmtk.recogniser.model import KIND, load_model, save_model
-    from mmtk.training import label_models, phone_models
+    from mmtk.training import continued, label_models, phone_models, phone_start
     from mmtk.training.checkpoint import remove_checkpoint
-    from mmtk.training.corpus import Corpus, FrontEndOptions, labelled
+    from mmtk.training.corpus import Corpus, labelled
+    from mmtk.training.loading import FrontEndOptions
     from mmtk.training.options import TrainingOptions
 
     reuse_freed_memory()
@@ -157,20 +160,19 @@ def main(
 
         tying = TriphoneOptions(senones, central_states, read_questions(questions) if questions else None, lda, sat)
         if start:
-            first = phone_models.start_from(start, corpus, pronunciations, run)
+            first = phone_start.start_from(start, corpus, pronunciations, run)
         else:
             assert pronunciations, "the usage has been checked"
-            first = phone_models.start_flat(corpus, pronunciations, features, states, run)
-        model, last_pass = TriphoneTrainer(first, options, tying, run).train(start is None, output)
-    elif start and start.units == "label":
-        model, last_pass = label_models.continue_labels(start, corpus, options, run)
+            first = phone_start.start_flat(corpus, pronunciations, features, states, run)
+        model, per_frame = TriphoneTrainer(first, options, tying, run).train(start is None, output)
     elif start:
-        model, last_pass = phone_models.continue_training(start, corpus, pronunciations, options, run)
+        start = replace(start, dictionary=pronunciations) if pronunciations and start.units != "label" else start
+        model, per_frame = continued.continue_training(start, corpus, options, run)
     elif pronunciations:
-        first = phone_models.start_flat(corpus, pronunciations, features, states, run)
-        model, last_pass = phone_models.train_monophones(first, options, run)
+        first = phone_start.start_flat(corpus, pronunciations, features, states, run)
+        model, per_frame = phone_models.train_monophones(first, options, run)
     else:
-        (model, last_pass), scores = label_models.train_labels(corpus, features, options, run)
+        (model, per_frame), scores = label_models.train_labels(corpus, features, options, run)
         if held_out:
             run.write_mlf(held_out, scores)
     save_model(model, output, run.outputs)
@@ -178,4 +180,4 @@ def main(
     made = model.hmms.mixtures
     tied = f"{counted(made.senone_count, 'tied state')} and " if model.hmms.tree else ""
     size = f"{counted(len(model.hmms.unit_names), 'HMM')} with {tied}{counted(len(made.weights), 'Gaussian')}"
-    return f"trained {size} on {run.done(len(sources))}; average log probability per frame {last_pass.per_frame:.5f}"
+    return f"trained {size} on {run.done(len(sources))}; average log probability per frame {per_frame:.5f}"

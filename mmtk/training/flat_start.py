@@ -1,16 +1,18 @@
 """The first model: every state has the mean and variance of all the data, but silence those of its quiet frames."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from mmtk.batch.runner import Batch
 from mmtk.core.arrays import starts_of
 from mmtk.core.hmmset import HmmSet, make_topology, single_gaussians
 from mmtk.recogniser.front_end import FrontEnd
+from mmtk.training.chunks import Chunk, split_corpus
 from mmtk.training.corpus import Example
+from mmtk.training.moments import Moments, moments_of, pooled, variance_floors
 
-_SMALLEST_FLOOR = 1e-10
 _QUIET_SHARE = 0.1
 
 
@@ -20,10 +22,17 @@ class Shape(NamedTuple):
     is_silence: bool = False
 
 
-def flat_start(shapes: Mapping[str, Shape], examples: list[Example], front_end: FrontEnd, floor_share: float) -> HmmSet:
-    mean, variance = moments(example.frames for example in examples)
+def flat_start(
+    shapes: Mapping[str, Shape], examples: list[Example], front_end: FrontEnd, floor_share: float, batch: Batch
+) -> HmmSet:
+    def measure(chunk: Chunk) -> tuple[Moments, Moments]:
+        frames = chunk.plain()
+        quiet = np.concatenate([_quiet_frames(frames[rows], front_end) for rows in chunk.examples])
+        return moments_of(frames), moments_of(quiet)
+
+    measured = batch.map(measure, [chunk for chunk, _ in split_corpus(examples)])
+    (mean, variance), quiet = (pooled(parts)[1:] for parts in zip(*measured, strict=True))
     floors = variance_floors(mean, variance, floor_share)
-    quiet = moments(_quiet_frames(example.frames, front_end) for example in examples)
     rows = [quiet if shape.is_silence else (mean, variance) for shape in shapes.values() for _ in range(shape.states)]
     mixtures = single_gaussians(np.array([row[0] for row in rows]), np.array([row[1] for row in rows]), floors)
     senones = np.split(np.arange(len(rows)), starts_of([shape.states for shape in shapes.values()])[1:-1])
@@ -40,23 +49,10 @@ def segment_evenly(hmms: HmmSet, examples: list[Example]) -> HmmSet:
         own = senones.get(example.words[0], ()) if len(example.words) == 1 else ()
         if 0 < len(own) <= len(example.frames):
             cuts = np.arange(len(own) + 1) * len(example.frames) // len(own)
-            sums[own] += np.add.reduceat(example.frames, cuts[:-1])
+            sums[own] += np.add.reduceat(np.asarray(example.frames), cuts[:-1])
             counts[own, 0] += np.diff(cuts)
     means = np.where(counts > 0, sums / np.maximum(counts, 1), mixtures.means)
     return hmms._replace(mixtures=mixtures._replace(means=means.astype(np.float32)))
-
-
-def moments(pieces: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    listed = list(pieces)
-    count = sum(map(len, listed))
-    mean = np.sum([piece.sum(axis=0, dtype=float) for piece in listed], axis=0) / count
-    return mean, np.sum([np.square(piece - mean).sum(axis=0) for piece in listed], axis=0) / count
-
-
-def variance_floors(mean: np.ndarray, variance: np.ndarray, share: float) -> np.ndarray:
-    """A column that never varied says nothing, so its floor is wide enough that it cannot drown the others later."""
-    varies = variance > 1e-12 * mean**2
-    return np.where(varies, np.maximum(share * variance, _SMALLEST_FLOOR), np.maximum(mean**2, 1))
 
 
 def loudness(frames: np.ndarray, front_end: FrontEnd) -> np.ndarray | None:

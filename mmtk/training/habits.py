@@ -4,10 +4,22 @@ from collections import Counter
 
 from mmtk.core.dictionary import Dictionary, fold
 from mmtk.search.lexicon import Lexicon, Spelling
+from mmtk.training.alignment import Alignment
 
 _PAUSE_PRIOR = 3.0
 # Counts by a pronunciation, and whether a pause came after it.
 Usage = Counter[tuple[Spelling, bool]]
+
+
+def count_usage(alignment: Alignment, spellings: list[list[Spelling]]) -> Usage:
+    """`spellings` has those of each chunk."""
+    usage = Usage()
+    for chunk, path in alignment.parts:
+        for spelling, (unpaused, paused) in zip(spellings[chunk.number], path.sequels.tolist(), strict=False):
+            if spelling.output and unpaused + paused:
+                usage[spelling, False] += unpaused
+                usage[spelling, True] += paused
+    return usage
 
 
 def learn_habits(usage: Usage, lexicon: Lexicon, dictionary: Dictionary) -> tuple[Dictionary, float]:

@@ -57,8 +57,9 @@ def background_examples(examples: list[Example], tracks: Mapping[str, Track]) ->
 def label_inventory(examples: list[Example], front_end: FrontEnd, states: int | None) -> Inventory:
     lengths = defaultdict(list)
     for example in examples:
+        active = _active_frames(np.asarray(example.frames), front_end)
         for word in example.words:
-            lengths[word].append(_active_frames(example.frames, front_end) / len(example.words))
+            lengths[word].append(active / len(example.words))
     names = [name for name in sorted(lengths) if spoken_phones((name,)) and not is_silence_mark(name)]
     if not names:
         raise UserError("the labels name nothing but silence")

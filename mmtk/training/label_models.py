@@ -12,17 +12,18 @@ from mmtk.recogniser.classifier import HmmClassifier, stretched
 from mmtk.recogniser.model import Model, naming_dictionary
 from mmtk.search.lexicon import Lexicon
 from mmtk.search.options import Pruning
-from mmtk.training.corpus import Corpus, Example, FrontEndOptions, cut_examples, load_and_fit, load_tracks
+from mmtk.training.corpus import Corpus, Example, cut_examples
 from mmtk.training.flat_start import flat_start, segment_evenly
 from mmtk.training.folds import assign_folds, held_out_entries
 from mmtk.training.label_inventory import background_examples, floor_share, gaussians_for, is_sensor, label_inventory
-from mmtk.training.options import CONTINUED_PASSES, Trained, TrainedLabels, TrainingOptions
+from mmtk.training.loading import FrontEndOptions, load_and_fit
+from mmtk.training.options import Trained, TrainedLabels, TrainingOptions
 from mmtk.training.passes import Passes
 from mmtk.training.schedule import Schedule, run_schedule
-from mmtk.training.temperature import calibrate
+from mmtk.training.temperature import calibrate, raw_scores
 
 _PASSES, _FEWEST_PASSES = 10, 4
-_SMOOTHING = Smoothing(300.0, 0.5)
+SMOOTHING = Smoothing(300.0, 0.5)
 _PRUNING = Pruning(400.0)
 # A sensor's log likelihoods grow with its dimensions and rate. So the decoder's weights are set in units of the log
 # likelihood that makes a usual example e times as probable.
@@ -36,12 +37,13 @@ def train_labels(corpus: Corpus, features: FrontEndOptions, options: TrainingOpt
     examples = examples + background_examples(examples, tracks)
     shapes, silence, dictionary = label_inventory(examples, front_end, options.states)
     floor = floor_share(examples, front_end) if options.variance_floor is None else options.variance_floor
-    start = Model("label", front_end, flat_start(shapes, examples, front_end, floor), dictionary, silence)
+    start = Model("label", front_end, flat_start(shapes, examples, front_end, floor, batch), dictionary, silence)
     senones = start.hmms.mixtures.senone_count
     gaussians = options.mixtures * senones if options.mixtures else gaussians_for(examples, senones)
     passes = options.passes or _passes_for(start, examples, gaussians / senones)
-    schedule = Schedule(passes, _SMOOTHING, round(gaussians), options.viterbi)
-    model, totals = _calibrated(_initialised(start, examples), examples, schedule, batch)
+    schedule = Schedule(passes, SMOOTHING, round(gaussians), options.viterbi)
+    model, per_frame = _estimate(start, examples, schedule, batch)
+    model = calibrated(model, examples, batch)
     if is_sensor(front_end):
         lengths = [len(example.frames) / len(example.words) for example in examples if example.words]
         # With very few examples, the temperature shows their number more than their confusions.
@@ -49,27 +51,22 @@ def train_labels(corpus: Corpus, features: FrontEndOptions, options: TrainingOpt
         model = replace(model, penalty=_PENALTY * unit, lm_scale=_LM_SCALE * unit, beam=model.beam + _BEAM * unit)
     start = replace(start, temperature=model.temperature)
     return TrainedLabels(
-        Trained(model, totals), _held_out(start, examples, schedule, batch) if options.held_out else []
+        Trained(model, per_frame), _held_out(start, examples, schedule, batch) if options.held_out else []
     )
 
 
-def continue_labels(model: Model, corpus: Corpus, options: TrainingOptions, batch: Batch) -> Trained:
-    tracks = load_tracks(corpus, model.front_end, batch)
-    examples, lexicon = cut_examples(corpus, tracks, True, batch), model.lexicon()
-    examples = examples + (background_examples(examples, tracks) if model.silence else [])
-    examples = [example for example, _ in batch.each(lambda e: lexicon.require_all(e.words), examples)]
-    gaussians = round((options.mixtures or 0) * model.hmms.mixtures.senone_count)
-    schedule = Schedule(options.passes or CONTINUED_PASSES, _SMOOTHING, gaussians, options.viterbi)
-    return _calibrated(model, examples, schedule, batch)
+def passes_over(model: Model, examples: list[Example], batch: Batch) -> Passes:
+    return Passes(*_for_passes(model, examples), batch, _PRUNING)
+
+
+def calibrated(model: Model, examples: list[Example], batch: Batch) -> Model:
+    usable = [example for example in examples if example.id not in batch.failed]
+    return calibrate(model, *_for_passes(model, usable), SMOOTHING, batch)
 
 
 def _is_cut_out(model: Model, examples: list[Example]) -> bool:
     """Whether each example is one movement from its start to its end, with no silence to find."""
     return is_sensor(model.front_end) and all(len(example.words) <= 1 for example in examples)
-
-
-def _initialised(flat: Model, examples: list[Example]) -> Model:
-    return replace(flat, hmms=segment_evenly(flat.hmms, examples)) if _is_cut_out(flat, examples) else flat
 
 
 def _passes_for(flat: Model, examples: list[Example], gaussians_per_state: float) -> int:
@@ -90,20 +87,19 @@ def _for_passes(model: Model, examples: list[Example]) -> tuple[list[Example], L
         examples = [example._replace(words=units) for example, units in zip(examples, spelt, strict=True)]
         lexicon = Lexicon(model.hmms.units, naming_dictionary(list(model.hmms.units)), None)
     least = dict(zip(model.hmms.unit_names, states, strict=True))
-    return [
-        e._replace(frames=stretched(e.frames, least.get(e.words[0], 1))) if len(e.words) == 1 else e for e in examples
-    ], lexicon
+
+    def long_enough(example: Example) -> Example:
+        if len(example.words) != 1 or len(example.frames) >= least.get(example.words[0], 1):
+            return example
+        return example._replace(frames=stretched(np.asarray(example.frames), least[example.words[0]]))
+
+    return list(map(long_enough, examples)), lexicon
 
 
-def _estimate(model: Model, examples: list[Example], schedule: Schedule, batch: Batch) -> Trained:
-    hmms, totals = run_schedule(model.hmms, Passes(*_for_passes(model, examples), batch, _PRUNING), schedule)
-    return Trained(replace(model, hmms=hmms), totals)
-
-
-def _calibrated(start: Model, examples: list[Example], schedule: Schedule, batch: Batch) -> Trained:
-    model, totals = _estimate(start, examples, schedule, batch)
-    usable = [example for example in examples if example.id not in batch.failed]
-    return Trained(calibrate(model, *_for_passes(model, usable), schedule.smoothing, batch), totals)
+def _estimate(flat: Model, examples: list[Example], schedule: Schedule, batch: Batch) -> Trained:
+    hmms = segment_evenly(flat.hmms, examples) if _is_cut_out(flat, examples) else flat.hmms
+    hmms, totals = run_schedule(hmms, passes_over(flat, examples, batch), schedule)
+    return Trained(replace(flat, hmms=hmms), totals.per_frame)
 
 
 def _held_out(
@@ -117,10 +113,10 @@ def _held_out(
         raise UserError("--held-out needs more than one example")
     for fold in np.unique(folds):
         others = [examples[index] for index in np.flatnonzero(folds != fold)]
-        model, _ = _estimate(_initialised(start, others), others, schedule, batch)
+        model, _ = _estimate(start, others, schedule, batch)
         classifier = HmmClassifier(model, model.lexicon())
         own = [index for index in np.flatnonzero(folds == fold).tolist() if examples[index].words]
-        scores.update(zip(own, batch.map(classifier.raw_scores, [examples[i].frames for i in own]), strict=True))
+        scores.update(zip(own, raw_scores(classifier, [examples[i] for i in own], batch), strict=True))
     order = sorted(scores)
     scored = [examples[index] for index in order], [scores[index] for index in order]
     return held_out_entries(*scored, classifier.classes, start.temperature)

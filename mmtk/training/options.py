@@ -5,9 +5,6 @@ from typing import NamedTuple
 
 from mmtk.core.transcription import Transcription
 from mmtk.recogniser.model import Model
-from mmtk.training.passes import Totals
-
-CONTINUED_PASSES = 4
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class TrainingOptions:
 
 class Trained(NamedTuple):
     model: Model
-    last_pass: Totals
+    per_frame: float  # the average log probability in the last pass
 
 
 class TrainedLabels(NamedTuple):

@@ -12,9 +12,10 @@ from mmtk.core.transcription import Transcription
 from mmtk.features.convolutions import KERNELS, convolution_features, random_bank, resample
 from mmtk.fusion.calibration import fit_temperature
 from mmtk.recogniser.rocket import RocketClassifier, standardised
-from mmtk.training.corpus import Corpus, Example, FrontEndOptions, cut_examples, load_and_fit
-from mmtk.training.flat_start import moments
+from mmtk.training.corpus import Corpus, Example, cut_examples
 from mmtk.training.folds import assign_folds, held_out_entries
+from mmtk.training.loading import FrontEndOptions, load_and_fit
+from mmtk.training.moments import moments_of, pooled
 from mmtk.training.ridge import cross_validated_ridge
 
 # Chosen on people held out of the training part of UTD-MHAD, and of MSR Action3D.
@@ -45,16 +46,17 @@ class TrainedRocket(NamedTuple):
 
 def train_rocket(corpus: Corpus, options: RocketOptions, batch: Batch) -> TrainedRocket:
     front_end, tracks = load_and_fit(corpus, FrontEndOptions(derivatives=options.derivatives, scale_level=True), batch)
-    examples = [e for e, _ in batch.each(_require_one_label, cut_examples(corpus, tracks, True, batch))]
+    examples = batch.passing(_require_one_label, cut_examples(corpus, tracks, True, batch))
     classes = sorted({example.words[0] for example in examples})
     if len(classes) < 2:
         raise UserError("there are no two classes to tell apart", path=corpus.transcripts.path)
     length = options.length or int(np.clip(np.median([len(example.frames) for example in examples]), *_USUAL_LENGTHS))
     rounds = _rounds(len(examples), length * front_end.dimensions, options.features)
-    mean, variance = moments(example.frames for example in examples)
+    pieces = [np.asarray(example.frames) for example in examples]
+    _, mean, variance = pooled(map(moments_of, pieces))
     varies = variance > np.maximum(1e-12 * mean**2, 1e-30)
     scaling = np.column_stack([mean, varies / np.sqrt(np.where(varies, variance, 1))])
-    series = [standardised(resample(example.frames, length), scaling) for example in examples]
+    series = [standardised(resample(frames, length), scaling) for frames in pieces]
     bank = random_bank(series, rounds, np.random.default_rng(options.seed))
     features = np.ones((len(series), bank.thresholds.size + 1), np.float32)
     for row, values in enumerate(batch.map(lambda own: convolution_features(bank, own), series)):
@@ -84,7 +86,7 @@ def _rounds(examples: int, series_size: int, features: int | None) -> int:
 def _read_out(features: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Standardises the features in place, and returns weights for them as they were, with held-out scores."""
     values = features[:, :-1]
-    mean, variance = moments(np.split(values, range(_ROWS_AT_ONCE, len(values), _ROWS_AT_ONCE)))
+    _, mean, variance = pooled(map(moments_of, np.split(values, range(_ROWS_AT_ONCE, len(values), _ROWS_AT_ONCE))))
     gain = 1 / (np.sqrt(variance) + _LEAST_SPREAD) / np.sqrt(len(mean))
     values -= mean.astype(np.float32)
     values *= gain.astype(np.float32)

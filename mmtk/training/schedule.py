@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mmtk.core.hmmset import HmmSet
-from mmtk.hmm.growth import grow_mixtures
+from mmtk.hmm.growth import mixture_sizes, split_mixtures
 from mmtk.hmm.update import Smoothing, update
+from mmtk.search.options import Pruning
 from mmtk.training.passes import Passes, Totals
 
+PHONE_SMOOTHING, PHONE_PRUNING = Smoothing(30.0, 0.5), Pruning(250.0)
 _LEAST_OCCUPANCY = 20.0
 # Mixtures grow between these shares of the passes: after the first alignments settle, and in time to settle again.
 _GROWTH_SPAN = (0.25, 0.8)
@@ -30,6 +34,11 @@ def run_schedule(hmms: HmmSet, passes: Passes, schedule: Schedule) -> tuple[HmmS
         hmms = update(hmms, totals.statistics, schedule.smoothing)
         if first <= index < last and schedule.gaussians > first_size:
             size = first_size * (schedule.gaussians / first_size) ** ((index + 1 - first) / (last - first))
-            grown = grow_mixtures(hmms.mixtures, totals.statistics.occupancies, round(size), _LEAST_OCCUPANCY)
-            hmms = hmms._replace(mixtures=grown)
+            hmms = grown(hmms, totals, round(size))
     return hmms, totals
+
+
+def grown(hmms: HmmSet, totals: Totals, gaussians: int) -> HmmSet:
+    occupancies = totals.statistics.occupancies
+    (sizes,) = mixture_sizes(np.bincount(hmms.mixtures.owners, occupancies), [gaussians], _LEAST_OCCUPANCY)
+    return hmms._replace(mixtures=split_mixtures(hmms.mixtures, occupancies, sizes, _LEAST_OCCUPANCY))

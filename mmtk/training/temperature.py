@@ -12,6 +12,7 @@ from mmtk.recogniser.background import Background
 from mmtk.recogniser.classifier import HmmClassifier
 from mmtk.recogniser.model import Model
 from mmtk.search.lexicon import Lexicon
+from mmtk.training.chunks import Chunk, split_corpus
 from mmtk.training.corpus import Example
 from mmtk.training.folds import assign_folds
 from mmtk.training.passes import Passes
@@ -40,9 +41,9 @@ def calibrate(model: Model, examples: list[Example], lexicon: Lexicon, smoothing
         columns = {name: column for column, name in enumerate(classifier.classes)}
         single = [example for example in fold if len(example.words) == 1 and example.words[0] in columns]
         chosen = sorted(single, key=lambda example: example.words)[:: 1 + len(single) * len(folds) // _MOST_SCORED]
-        found = list(batch.map(classifier.raw_scores, [example.frames for example in chosen]))
+        found = raw_scores(classifier, chosen, batch)
         some = range(0, len(chosen), 1 + len(chosen) // _MARGINS_PER_FOLD)
-        margins += [found[index].max() - background.scores(chosen[index].frames)[0] for index in some]
+        margins += [found[index].max() - background.scores(np.asarray(chosen[index].frames))[0] for index in some]
         scores += found
         truths += [columns[example.words[0]] for example in chosen]
     if scores:
@@ -50,3 +51,10 @@ def calibrate(model: Model, examples: list[Example], lexicon: Lexicon, smoothing
     if scores and len(scores[0]) > 1:
         model = replace(model, temperature=fit_temperature(np.array(scores), np.array(truths)))
     return model
+
+
+def raw_scores(classifier: HmmClassifier, examples: list[Example], batch: Batch) -> list[np.ndarray]:
+    def score(chunk: Chunk) -> list[np.ndarray]:
+        return [classifier.raw_scores(np.asarray(frames)) for frames in chunk.pieces]
+
+    return [one for scores in batch.map(score, [chunk for chunk, _ in split_corpus(examples)]) for one in scores]

@@ -5,7 +5,7 @@ from support import error_rate, names, random_hmms
 from mmtk.formats.labels import read_labels
 from mmtk.formats.mmf_reader import read_mmf
 from mmtk.formats.transforms import read_transforms
-from mmtk.hmm.feature_transforms import ConstrainedMllr, decorrelating_transform
+from mmtk.hmm.feature_transforms import ConstrainedMllr, decorrelating_transform, residual_scatters
 from mmtk.hmm.posteriors import whole_frames
 from mmtk.recogniser.model import load_model
 
@@ -77,7 +77,8 @@ def test_cmllr_undoes_a_known_distortion_and_its_prior_holds_it_back():
 def test_mllt_undoes_a_known_mixing():
     mixtures, shares, clean, mixing = drawn_from_a_model()
     mixed = mixtures._replace(means=(mixtures.means @ mixing.T).astype(np.float32))
-    transform = decorrelating_transform(mixed, (clean @ mixing.T).astype(np.float32), shares)
+    scatters = residual_scatters(mixed, (clean @ mixing.T).astype(np.float32), shares)
+    transform = decorrelating_transform(scatters, len(clean))
     np.testing.assert_allclose(transform[:, :3] @ mixing, np.eye(3), atol=0.05)
 
 

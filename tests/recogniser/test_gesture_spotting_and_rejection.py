@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import component_scores, mlf_text, names
 
+from mmtk.batch.runner import Batch
 from mmtk.corpora.sample import sample_utterances
 from mmtk.features.settings import Settings
 from mmtk.formats.labels import parse_mlf
@@ -86,7 +87,7 @@ def test_chains_equal_the_plain_viterbi_recursion(seed, length, sizes):
     random = np.random.default_rng(seed)
     frames = random.normal(size=(length, 3)).astype(np.float32)
     shapes = {f"u{unit}": Shape(size, random.uniform(1, 9)) for unit, size in enumerate(sizes)}
-    hmms = flat_start(shapes, [Example("a", frames, [], "a")], FrontEnd(Settings(), 3, 1, False), 1)
+    hmms = flat_start(shapes, [Example("a", frames, [], "a")], FrontEnd(Settings(), 3, 1, False), 1, Batch())
     hmms.mixtures.means[:] = random.normal(size=hmms.mixtures.means.shape)
     gaussians, likelihoods, wanted = prepare_gaussians(hmms.mixtures), component_scores(hmms, frames), []
     for unit, matrix in enumerate(hmms.topology.split_matrices()):

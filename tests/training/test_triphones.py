@@ -8,7 +8,7 @@ from support import ROOT, Shell, error_rate, mlf_text, names
 
 from mmtk.core.context import senones_in_context
 from mmtk.formats.labels import read_labels
-from mmtk.hmm.tying import TyingLimits, grow_forest, log_likelihood
+from mmtk.hmm.tying import TyingLimits, grow_forest
 from mmtk.recogniser.model import load_model
 
 DATA = "-I sentences/train.mlf -d am/dictionary.txt --speakers sentences/utt2spk -S sentences/train.scp"
@@ -99,7 +99,7 @@ def test_a_split_is_the_best_of_all_questions():
 
     forest = grow_forest(moments, answers, [np.arange(8)], np.zeros(2), TyingLimits(0, 1, most_leaves=2))
     best = max(score(column) + score(~column) for column in answers.T if 0 < column.sum() < 8)
-    assert sum(log_likelihood(moments[leaf].sum(axis=0), 0) for leaf in forest.leaves) == pytest.approx(best)
+    assert sum(score(np.isin(range(8), leaf)) for leaf in forest.leaves) == pytest.approx(best)
 
 
 def test_a_damaged_tree_is_refused(triphones):

@@ -6,6 +6,7 @@ from mmtk.batch.output import Outputs
 from mmtk.core.errors import UserError
 from mmtk.core.track import MOST_DIMENSIONS, Audio, Track
 from mmtk.features.settings import Settings
+from mmtk.formats.script import Source
 from mmtk.recogniser.folder import open_folder, write_folder
 from mmtk.recogniser.front_end import FeatureReader, FrontEnd
 from mmtk.recogniser.model import Model
@@ -20,13 +21,12 @@ _ROUNDING = 1e-3
 class PosteriorReader(FeatureReader):
     """Adds the columns of the spelling path, closed."""
 
-    def _analysed(self, audio: Audio) -> Track:
-        raise UserError("is audio, and a neural model searches posteriors", remedy="give what mm-posteriors wrote")
-
-    def _converted(self, track: Track) -> Track:
+    def converted(self, content: Audio | Track, source: Source) -> Track:
         tokens = self.front_end.dimensions
-        if track.dimensions != tokens or track.frames.max() > _ROUNDING:
-            raise UserError(f"holds no log posteriors of {tokens} tokens", remedy="give what mm-posteriors wrote")
+        if isinstance(content, Audio) or content.dimensions != tokens or content.frames.max(initial=0) > _ROUNDING:
+            cause = "is audio" if isinstance(content, Audio) else f"holds no log posteriors of {tokens} tokens"
+            raise UserError(cause, path=source.path, remedy="a neural model takes what mm-posteriors wrote")
+        track = super().converted(content, source)
         frames = np.full((len(track.frames), tokens + PLACES), _CLOSED, np.float32)
         frames[:, :tokens] = track.frames
         return Track(frames, track.period)

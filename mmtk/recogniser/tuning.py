@@ -12,15 +12,17 @@ from mmtk.search.lexicon import is_silence_mark
 from mmtk.search.spaces import Weights
 
 _SCALE_FACTORS = 2 ** np.linspace(-1, 1, 11)
+_LEAST_SCALE = 0.01
 _PENALTY_STEPS = np.linspace(-2.5, 2.5, 11)  # in LM scales
 # Development sets are small, so a setting is judged together with its neighbours.
 _SMOOTHING = np.array([1, 4, 6, 4, 1])
 
 
 def weight_grid(centre: Weights) -> list[Weights]:
-    scale = max(centre.lm_scale, 1.0)
+    """A neural model's scale is well below 1, but its penalty needs steps as wide as any."""
+    scale = centre.lm_scale if centre.lm_scale >= _LEAST_SCALE else 1.0
     return [
-        Weights(round(scale * factor, 1), round(centre.penalty + scale * step, 1))
+        Weights(round(scale * factor, 1 if scale >= 1 else 2), round(centre.penalty + max(scale, 1) * step, 1))
         for factor in _SCALE_FACTORS.tolist()
         for step in _PENALTY_STEPS.tolist()
     ]

@@ -101,7 +101,9 @@ def main(
     sources = run.sources(inputs, lists)
     if tiered and to_one_file and len(sources) > 1:
         raise click.UsageError(f"--to {target} writes a file for each recording: name a folder with -o")
-    model, lexicon = open_model(run, model_path, dictionary, or_posteriors=not quality)
+    model, lexicon = open_model(run, model_path, dictionary, or_posteriors=True)
+    if model.units == "posteriors" and (quality or g2p or transforms or level == "state"):
+        raise click.UsageError("a neural model takes none of --quality, --g2p, --transforms and --level state")
     typed, paths = read_transcripts(labels, tier, sources)
     run.outputs.protect(paths)
     if target == "mlf" or to_one_file:

@@ -18,6 +18,7 @@ def main(run: Run, model: str, inputs: list[str], lists: list[str], output: str)
     Prints the list of the files that it wrote. mm-decode, mm-align, mm-spot and mm-tune take those as INPUTS, and their
     folder as the model. This needs the extra `neural`.
     """
+    from mmtk.batch.memory import reuse_freed_memory
     from mmtk.core.track import Audio, Track
     from mmtk.features.settings import Settings
     from mmtk.formats.script import Source
@@ -30,6 +31,7 @@ def main(run: Run, model: str, inputs: list[str], lists: list[str], output: str)
     sources, is_begun = run.sources(inputs, lists), has_manifest(output)
     if read_manifest(output).get("source") != model if is_begun else glob.glob("*", root_dir=output):
         raise UserError("holds other files than this model's posteriors", path=output, remedy="name a new folder")
+    reuse_freed_memory()
     network = CtcModel(model, run.jobs)
     if not is_begun:
         save_alphabet(run.outputs, output, network.alphabet, model, network.period)

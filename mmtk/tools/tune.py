@@ -33,17 +33,14 @@ def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str
 
     from mmtk.formats.labels import read_labels
     from mmtk.formats.script import Source
-    from mmtk.recogniser.folder import check_destination
+    from mmtk.recogniser.folder import check_destination, read_manifest, write_folder
     from mmtk.recogniser.model import KIND, save_model, save_weights
     from mmtk.recogniser.tuning import best_setting, count_errors, weight_grid
 
-    sources, references, session = (
-        run.sources(inputs, lists),
-        read_labels(labels),
-        Session(run, given, or_posteriors=not output),
-    )
+    sources, references, session = run.sources(inputs, lists), read_labels(labels), Session(run, given)
+    manifest = read_manifest(str(given.model_path))
     if output:
-        check_destination(run.outputs, output, KIND)
+        check_destination(run.outputs, output, manifest["kind"])
     said = {
         source.id: [label.name for label in found]
         for source, found in run.each(lambda s: references.best(s.id), sources)
@@ -70,7 +67,12 @@ def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str
         if not far_out:
             break
         session.reweight(grid[best], widening)
-    save_model(model, output, run.outputs) if output else save_weights(model, str(given.model_path))
+    if output and manifest["kind"] == KIND:
+        save_model(model, output, run.outputs)
+    else:
+        if output:
+            write_folder(run.outputs, output, manifest["kind"], manifest, {})
+        save_weights(model, output or str(given.model_path))
     chosen = f"LM scale {model.lm_scale:g}, penalty {model.penalty:g}"
     return (
         f"tuned on {run.done(len(sources))}: {chosen}; word errors there went from {rates[0]:.2f}% to {rates[-1]:.2f}%"

@@ -1,7 +1,6 @@
 """The search over stored CTC posteriors, which are made up here but for the last test."""
 
 import itertools
-import json
 
 import numpy as np
 import pytest
@@ -60,17 +59,6 @@ def test_a_word_scores_as_its_best_ctc_path(sh):
     listed = sh.mlf("mm-decode -m post --grammar grammar --beam 0 --nbest 6 post/u.fea")["u"]
     assert [labels[0].name for labels in listed] == sorted(choices, key=best.get, reverse=True)
     assert np.ptp([labels[0].score - best[labels[0].name] for labels in listed]) < 1e-4
-
-
-def test_whispers_json(sh):
-    timed = [{"word": " Hi,", "start": 0.5, "end": 0.75, "probability": 0.5}]
-    segments = [{"start": 0, "end": 1, "text": " Hi,", "words": timed}, {"start": 1, "end": 2.5, "text": " Go on."}]
-    sh.write("take.json", json.dumps({"text": "", "segments": segments}))
-    first, second = sh.mlf("mm-convert labels take.json")["take"][0]
-    assert first[:4] == ("Hi,", 5_000_000, 7_500_000, pytest.approx(np.log(0.5), abs=1e-5))
-    assert second[:3] == ("Go on.", 10_000_000, 25_000_000)
-    sh.write("other.json", "[1]")
-    assert "not Whisper's JSON" in sh("mm-convert labels other.json", 1).stderr
 
 
 def test_a_real_model(sample_sh):

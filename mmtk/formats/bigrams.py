@@ -7,6 +7,9 @@ from mmtk.core.bigram import Bigram
 from mmtk.core.errors import UserError
 from mmtk.formats.text import parse_number, quote, read_words, split_fields
 
+# ARPA files write -99, to base 10, for never.
+_NEVER = -200.0
+
 
 def format_backed_off(bigram: Bigram) -> str:
     def number(log: float) -> str:
@@ -53,3 +56,17 @@ def read_matrix(path: str) -> Bigram:
     if column != len(words) or any(after >= len(words) for row in rows for after in row) or not words:
         raise UserError(f"each row needs a probability for each of the {len(words)} words", path=path)
     return Bigram(words, rows, [-math.inf] * len(words), [-math.inf] * len(words))
+
+
+def read_backed_off(path: str) -> Bigram:
+    from mmtk.formats.arpa import read_arpa
+
+    words, orders = read_arpa(path)
+    if len(orders) > 2:
+        raise UserError("is more than a bigram", path=path, remedy="use mm-convert network --lm")
+    followers: list[dict[int, float]] = [{} for _ in words]
+    for grams, logs, _ in orders[1:]:
+        for (before, after), log in zip(grams.tolist(), logs.tolist(), strict=True):
+            followers[before][after] = log if log > _NEVER else -math.inf
+    unigrams, backoffs = ([x if x > _NEVER else -math.inf for x in column.tolist()] for column in orders[0][1:])
+    return Bigram(words, followers, unigrams, backoffs)

@@ -13,6 +13,7 @@ from mmtk.batch.runner import Batch, available_cores
 from mmtk.core.errors import UserError, excerpt
 from mmtk.formats.config import Entry, Setting, read_entries
 from mmtk.formats.text import escape_non_ascii, parse_number, read_text, split_fields
+from mmtk.htk.usage import format_configuration, format_usage
 
 # A flag's arguments, then two spaces and what it does. s is a text, i a whole number, f a number, and m a mask.
 Flags = Mapping[str, str]
@@ -53,6 +54,11 @@ class Tool(NamedTuple):
     arguments: str  # those in brackets may be missing
     flags: Flags
     run: Callable[["Command"], None]
+    example: str = ""
+
+    @property
+    def all_flags(self) -> Flags:
+        return {**self.flags, **_ANYWHERE, **_TRACE}
 
     @property
     def least(self) -> int:
@@ -63,7 +69,7 @@ class Command(Batch):
     def __init__(self, name: str, tool: Tool, words: list[str]) -> None:
         jobs = os.environ.get("MMTK_JOBS", "")
         super().__init__(name, (jobs.isdecimal() and int(jobs)) or available_cores())
-        self.outputs, self._flags = Outputs(), {**tool.flags, **_ANYWHERE, **_TRACE}
+        self.outputs, self._flags = Outputs(), tool.all_flags
         self.outputs.watch()
         self._given: dict[str, list[list[str]]] = {}
         self.arguments: list[str] = []
@@ -186,20 +192,6 @@ def file_name(path: str, folder: str = "", extension: str = "") -> str:
     return f"{folder.rstrip('/')}/{name}" if folder else own_folder + slash + name
 
 
-def _usage(name: str, tool: Tool) -> str:
-    rows = [(flag, *text.split("  ", 1)) for flag, text in {**tool.flags, **_ANYWHERE, **_TRACE}.items()]
-    lines = [f" -{flag} {kinds:9} {text}" for flag, kinds, text in sorted(rows, key=lambda r: (r[0].isupper(), r[0]))]
-    return "\n".join(["", f"USAGE: {name} [options] {tool.arguments}", "", *lines, ""])
-
-
-def _configuration(command: Command) -> str:
-    if not command.entries:
-        return "No HTK Configuration Parameters Set\n"
-    rows = [f"  {module:15} {name:16} {setting.value:>16}" for module, name, setting in reversed(command.entries)]
-    head = [f"HTK Configuration Parameters[{len(rows)}]", f"  {'Module/Tool':15} {'Parameter':16} {'Value':>16}"]
-    return "\n".join([*head, *rows, ""])
-
-
 def run_tool(name: str, tool: Tool, words: list[str]) -> int:
     def work() -> int:
         command = Command(name, tool, [] if words == ["--help"] else words)
@@ -208,9 +200,9 @@ def run_tool(name: str, tool: Tool, words: list[str]) -> int:
         if command.has("V"):
             print(f"\nHTK Version Information\n{name} as in HTK 3.4.1, by mmtk {__version__}\n")
         if command.has("D"):
-            print(_configuration(command))
+            print(format_configuration(command.entries))
         if not command.arguments and not any(map(command.has, tool.flags)) and not command.has("S"):
-            print(end="" if command.has("V") else _usage(name, tool) + "\n")
+            print(end="" if command.has("V") else format_usage(name, tool) + "\n")
         elif len(command.arguments) < tool.least:
             raise MisuseError(f"expected {tool.arguments} after the flags")
         else:

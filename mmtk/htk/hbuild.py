@@ -2,10 +2,9 @@
 
 import math
 
-from mmtk.core.bigram import Bigram
 from mmtk.core.errors import UserError, nearest
 from mmtk.core.transcription import NULL_WORD
-from mmtk.formats.bigrams import read_matrix
+from mmtk.formats.bigrams import read_backed_off, read_matrix
 from mmtk.formats.literal_dictionary import LiteralDictionary
 from mmtk.formats.slf import format_nodes
 from mmtk.htk.command import Command, Tool
@@ -19,22 +18,6 @@ _FLAGS = {
     "u": "s  the unknown word [!NULL]",
     "z": "  leave the unknown word out",
 }
-# ARPA files write -99, to base 10, for never.
-_NEVER = -200.0
-
-
-def _read_backed_off(path: str) -> Bigram:
-    from mmtk.formats.arpa import read_arpa
-
-    words, orders = read_arpa(path)
-    if len(orders) > 2:
-        raise UserError("is more than a bigram", path=path, remedy="use mm-convert network --lm")
-    followers: list[dict[int, float]] = [{} for _ in words]
-    for grams, logs, _ in orders[1:]:
-        for (before, after), log in zip(grams.tolist(), logs.tolist(), strict=True):
-            followers[before][after] = log if log > _NEVER else -math.inf
-    unigrams, backoffs = ([x if x > _NEVER else -math.inf for x in column.tolist()] for column in orders[0][1:])
-    return Bigram(words, followers, unigrams, backoffs)
 
 
 def _run(command: Command) -> None:
@@ -42,7 +25,7 @@ def _run(command: Command) -> None:
     if not listed:
         raise UserError("lists no words", path=listed.path)
     if path := command.text("n") or command.text("m"):
-        bigram = _read_backed_off(path) if command.has("n") else read_matrix(path)
+        bigram = read_backed_off(path) if command.has("n") else read_matrix(path)
         ends = command.values("s") or ["!ENTER", "!EXIT"]
         for word in ends:
             if word not in bigram.words:
@@ -66,4 +49,4 @@ def _run(command: Command) -> None:
     command.write(command.arguments[1], format_nodes(names, links, start, end, 2))
 
 
-TOOL = Tool("wordList latFile", _FLAGS, _run)
+TOOL = Tool("wordList latFile", _FLAGS, _run, "HBuild -n bigram.arpa -s '<s>' '</s>' words.list bigram.slf")

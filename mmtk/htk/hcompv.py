@@ -45,4 +45,9 @@ def _run(command: Command) -> None:
         command.note(f"Var floor macros output to file {path}")
 
 
-TOOL = Tool("hmmFile trainFiles...", {**_FLAGS, **NAME_FLAG, **SEGMENT_FLAGS}, _run)
+TOOL = Tool(
+    "hmmFile trainFiles...",
+    {**_FLAGS, **NAME_FLAG, **SEGMENT_FLAGS},
+    _run,
+    "HCompV -C config -f 0.01 -m -M hmm0 -S train.scp proto",
+)

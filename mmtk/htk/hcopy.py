@@ -113,4 +113,9 @@ def _moved(labels: list[Label], shift: int, latest: int) -> list[Label]:
     return [label._replace(start=moved(label.start), end=moved(label.end)) for label in labels]
 
 
-TOOL = Tool("source [+] [source] target", {**_FLAGS, **DATA_FLAGS, **LABEL_FLAGS, **TARGET_FORMAT_FLAG}, _run)
+TOOL = Tool(
+    "source [+] [source] target",
+    {**_FLAGS, **DATA_FLAGS, **LABEL_FLAGS, **TARGET_FORMAT_FLAG},
+    _run,
+    "HCopy -C config take1.wav take1.mfc",
+)

@@ -195,4 +195,4 @@ def _phone_counts(command: Command, phones: Counter[str]) -> list[str]:
     return [*_titled("Def Phone Usage Counts", counted(known), 21), *new] if known else new
 
 
-TOOL = Tool("newDict srcDicts...", _FLAGS, _run)
+TOOL = Tool("newDict srcDicts...", _FLAGS, _run, "HDMan -m -w words.list -n phones.list dict cmudict")

@@ -147,4 +147,9 @@ def _accumulate(command: Command, hmms: HmmSet, data: Pass, updates: str) -> Sum
 
 
 _SHARED_FLAGS = {**BEAM_FLAG, **DATA_FLAGS, **LABEL_FLAGS, **MODEL_FLAGS, **MODEL_FILE_FLAGS, **TRANSFORM_FLAGS}
-TOOL = Tool("hmmList dataFiles...", {**_FLAGS, **_SHARED_FLAGS}, _run)
+TOOL = Tool(
+    "hmmList dataFiles...",
+    {**_FLAGS, **_SHARED_FLAGS},
+    _run,
+    "HERest -C config -I phones.mlf -H hmm0/macros -H hmm0/hmmdefs -M hmm1 -S train.scp phones.list",
+)

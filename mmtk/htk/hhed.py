@@ -284,4 +284,9 @@ def _run(command: Command) -> None:
         save_models(command, definitions, command.text("o"), command.text("w"))
 
 
-TOOL = Tool("editFile hmmList", {**_FLAGS, **MODEL_FLAGS, **MODEL_FILE_FLAGS}, _run)
+TOOL = Tool(
+    "editFile hmmList",
+    {**_FLAGS, **MODEL_FLAGS, **MODEL_FILE_FLAGS},
+    _run,
+    "HHEd -H hmm1/macros -H hmm1/hmmdefs -M hmm2 mixup.hed phones.list",
+)

@@ -30,4 +30,9 @@ def _run(command: Command) -> None:
     command.note(f"Output written to directory {command.text('M', 'current')}")
 
 
-TOOL = Tool("hmmFile trainFiles...", {**_FLAGS, **NAME_FLAG, **ESTIMATION_FLAGS}, _run)
+TOOL = Tool(
+    "hmmFile trainFiles...",
+    {**_FLAGS, **NAME_FLAG, **ESTIMATION_FLAGS},
+    _run,
+    "HInit -I words.mlf -l YES -o YES -M hmm0 -S train.scp proto",
+)

@@ -203,4 +203,9 @@ def _run(command: Command) -> None:
         print(f"FI {pattern}: {count} found")
 
 
-TOOL = Tool("edCmdFile labFiles...", {**_FLAGS, **{f: LABEL_FLAGS[f] for f in "GIX"}, **TARGET_FORMAT_FLAG}, _run)
+TOOL = Tool(
+    "edCmdFile labFiles...",
+    {**_FLAGS, **{f: LABEL_FLAGS[f] for f in "GIX"}, **TARGET_FORMAT_FLAG},
+    _run,
+    "HLEd -l '*' -d dict -i phones.mlf expand.led words.mlf",
+)

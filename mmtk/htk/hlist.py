@@ -93,4 +93,4 @@ def _run(command: Command) -> None:
         _list_file(command, reader, argument)
 
 
-TOOL = Tool("file...", {**_FLAGS, **DATA_FLAGS}, _run)
+TOOL = Tool("file...", {**_FLAGS, **DATA_FLAGS}, _run, "HList -h -e 2 take1.mfc")

@@ -101,4 +101,9 @@ def _run(command: Command) -> None:
         list(entries())
 
 
-TOOL = Tool("vocabFile latFiles...", {**_FLAGS, **RESULT_FLAGS, **TARGET_FORMAT_FLAG}, _run)
+TOOL = Tool(
+    "vocabFile latFiles...",
+    {**_FLAGS, **RESULT_FLAGS, **TARGET_FORMAT_FLAG},
+    _run,
+    "HLRescore -f -n trigram.arpa -s 15 -i result.mlf dict lattices/*.lat",
+)

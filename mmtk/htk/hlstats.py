@@ -68,4 +68,9 @@ def _run(command: Command) -> None:
         command.write(command.text("b"), text)
 
 
-TOOL = Tool("hmmList labFiles...", {**_FLAGS, **{flag: LABEL_FLAGS[flag] for flag in "GIX"}}, _run)
+TOOL = Tool(
+    "hmmList labFiles...",
+    {**_FLAGS, **{flag: LABEL_FLAGS[flag] for flag in "GIX"}},
+    _run,
+    "HLStats -o -b bigram.arpa -s '<s>' '</s>' words.list words.mlf",
+)

@@ -12,4 +12,4 @@ def _run(command: Command) -> None:
     command.write(target, format_slf(grammar_network(parse_grammar(read_words(source), source))))
 
 
-TOOL = Tool("netFile latFile", {}, _run)
+TOOL = Tool("netFile latFile", {}, _run, "HParse grammar network.slf")

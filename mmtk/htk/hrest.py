@@ -31,4 +31,9 @@ def _run(command: Command) -> None:
     training.save()
 
 
-TOOL = Tool("hmmFile trainFiles...", {**_FLAGS, **ESTIMATION_FLAGS}, _run)
+TOOL = Tool(
+    "hmmFile trainFiles...",
+    {**_FLAGS, **ESTIMATION_FLAGS},
+    _run,
+    "HRest -I words.mlf -l YES -M hmm1 -S train.scp hmm0/YES",
+)

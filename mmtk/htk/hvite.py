@@ -219,4 +219,5 @@ TOOL = Tool(
     "vocabFile hmmList dataFiles...",
     {**_FLAGS, **_SHARED_FLAGS, **TARGET_FORMAT_FLAG, **{flag: MODEL_FLAGS[flag] for flag in "BH"}},
     _run,
+    "HVite -H macros -H hmmdefs -w network.slf -t 250 -i result.mlf -S test.scp dict phones.list",
 )

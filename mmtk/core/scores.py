@@ -1,6 +1,8 @@
 """Class scores of segments, and their form as a transcription: alternative k holds each segment's k-th best class."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError
@@ -42,3 +44,9 @@ def as_segments(transcription: Transcription) -> list[Segment]:
                 raise UserError("its alternatives are not other classes for the same segments", remedy=remedy)
             segment.scores[name] = score
     return segments
+
+
+def vote_scores(votes: Iterable[str], classes: Sequence[str]) -> dict[str, float]:
+    """Log shares of the votes, with one more vote spread over all classes."""
+    counts = Counter(votes)
+    return {name: math.log((counts[name] + 1 / len(classes)) / (counts.total() + 1)) for name in classes}

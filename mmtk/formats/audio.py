@@ -61,3 +61,10 @@ def format_wav(audio: Audio) -> bytes:
     stream = io.BytesIO()
     soundfile.write(stream, samples, audio.rate, format="WAV")
     return stream.getvalue()
+
+
+def format_opus(audio: Audio) -> bytes:
+    stream = io.BytesIO()
+    samples = audio.samples / FULL_SCALE
+    soundfile.write(stream, samples, audio.rate, subtype="OPUS", format="OGG", compression_level=0.95)
+    return stream.getvalue()

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from mmtk.scoring.significance import holm
+
 ALL_CONDITIONS = "(all)"
 _LEAST_FOR_NORMALITY, _MOST_FOR_SHAPIRO = 5, 5000
 
@@ -55,13 +57,6 @@ def compare(values: np.ndarray, conditions: np.ndarray, speakers: np.ndarray, or
     corrected = holm(np.array([row.p_speakers for row in rows]))
     rows = [row._replace(p_speakers=p) for row, p in zip(rows, corrected.tolist(), strict=True)]
     return [*rows, Comparison(ALL_CONDITIONS, sum(row.n for row in rows), p_kruskal=overall)]
-
-
-def holm(p_values: np.ndarray) -> np.ndarray:
-    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
-    corrected = p_values.copy()
-    corrected[order] = np.minimum(1, np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)))
-    return corrected
 
 
 def lilliefors(values: np.ndarray) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mmtk.core.gaze import Event
+from mmtk.core.intervals import IntervalIndex
 from mmtk.core.time import TICKS_PER_SECOND, seconds
 from mmtk.core.transcription import Label
 
@@ -43,16 +44,15 @@ def find_couples(
     fixations: list[Event], words: list[Label], named: dict[str, set[str]], areas: dict[str, int]
 ) -> tuple[list[Couple], list[Couple]]:
     """Mediating attention couples a word with the looks during it, and object naming with those that lead it."""
-    starts = np.array([fixation.start for fixation in fixations], np.int64)
-    latest_ends = np.maximum.accumulate(np.array([fixation.end for fixation in fixations], np.int64))
+    index = IntervalIndex([fixation[1:3] for fixation in fixations])
     attention: list[Couple] = []
     naming: list[Couple] = []
     for name, start, end, *_ in words:
         if start is None or end is None or not (meant := named.get(name.casefold())):
             continue
         earliest = start - round((_BEST_LEAD + _LEAD_TOLERANCE) * TICKS_PER_SECOND)
-        first = min(np.searchsorted(starts, earliest), np.searchsorted(latest_ends, start, "right"))
-        for fixation in fixations[first : np.searchsorted(starts, end)]:
+        during, leading = index.meeting(start, end), index.starting(earliest, start)
+        for fixation in fixations[min(during.start, leading.start) : during.stop]:
             overlap = min(end, fixation.end) - max(start, fixation.start)
             for area, share in fixation.areas.items():
                 if area in areas:

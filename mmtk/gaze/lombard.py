@@ -8,11 +8,8 @@ from mmtk.core.track import Audio
 from mmtk.core.transcription import Label
 from mmtk.features.analysis import resample
 from mmtk.features.noise import frame_powers
+from mmtk.features.pitch import FRAME, RATE, periodic_pitches
 
-_RATE, _FRAME = 8000, 320
-_PITCH_RANGE, _LEAST_PERIODICITY = (60, 400), 0.5
-# Of two peaks in the autocorrelation, the one an octave lower must be higher by this much to win.
-_OCTAVE_COST = 0.1
 _FRAMES_AT_ONCE = 4096
 
 
@@ -44,31 +41,19 @@ def gaze_measurements(events: list[Event], words: list[Label]) -> dict[str, floa
 
 def audio_measurements(audio: Audio, words: list[Label]) -> dict[str, float]:
     """Levels are dB above a 16-bit sample of 1, below 4 kHz. The noise floor and the ratio to it need no words."""
-    samples = resample(audio, _RATE).samples
-    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    samples = resample(audio, RATE).samples
+    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
     if not len(frames):
         return {}
     frames = frames - frames.mean(axis=1, keepdims=True)
-    powers = np.maximum(frame_powers(frames.ravel(), _FRAME), 1e-2)
+    powers = np.maximum(frame_powers(frames.ravel(), FRAME), 1e-2)
     floor, peak = 10 * np.log10(np.percentile(powers, [15, 95]))
     found = {"floor": float(floor), "snr": float(peak - floor)}
-    middles = (np.arange(len(frames)) + 0.5) * _FRAME * TICKS_PER_SECOND / _RATE
+    middles = (np.arange(len(frames)) + 0.5) * FRAME * TICKS_PER_SECOND / RATE
     spoken = np.flatnonzero(during_speech(middles, middles, words))
     if len(spoken):
         found["power"] = float(10 * np.log10(powers[spoken].mean()))
         parts = np.array_split(spoken, 1 + len(spoken) // _FRAMES_AT_ONCE)
-        if len(pitches := np.concatenate([_pitches(frames[part]) for part in parts])):
+        if len(pitches := np.concatenate([periodic_pitches(frames[part]) for part in parts])):
             found["pitch"] = float(pitches.mean())
     return found
-
-
-def _pitches(frames: np.ndarray) -> np.ndarray:
-    """Hertz, for the frames that are periodic, from the autocorrelation over that of the window (Boersma, 1993)."""
-    window, lags = np.hanning(_FRAME), np.arange(_RATE // _PITCH_RANGE[1], _RATE // _PITCH_RANGE[0] + 1)
-    sums = np.fft.irfft(abs(np.fft.rfft(np.vstack([window, frames * window]), 512)) ** 2)
-    shares = sums[:, lags] / np.maximum(sums[:, :1], 1e-9)
-    shares = shares[1:] / shares[0]
-    is_peak = (shares[:, 1:-1] >= shares[:, :-2]) & (shares[:, 1:-1] > shares[:, 2:])
-    best = 1 + (is_peak * (shares - _OCTAVE_COST * np.log2(lags / lags[0]))[:, 1:-1]).argmax(axis=1)
-    rows = np.arange(len(best))
-    return np.asarray(_RATE / lags[best[is_peak[rows, best - 1] & (shares[rows, best] > _LEAST_PERIODICITY)]])

@@ -1,4 +1,4 @@
-"""Why the eyes rest where they do: labelling rules, features, coupling with other streams, and naive Bayes."""
+"""Why the eyes rest where they do: features, coupling with other streams, and naive Bayes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,40 +7,15 @@ import numpy as np
 
 from mmtk.batch.output import Outputs
 from mmtk.core.errors import UserError, listing
-from mmtk.core.gaze import FIXATION, INDEPENDENT, REACTIVE, ROLES, SACCADE, TASK, Event, fixations_of
+from mmtk.core.gaze import FIXATION, ROLES, SACCADE, Event
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.core.transcription import Label
 from mmtk.fusion.calibration import log_softmax
 from mmtk.gaze.role_features import FEATURES
 from mmtk.recogniser.folder import open_folder, write_folder
 
 KIND = "gaze-roles"
-_NAMING_WINDOW, _REACTION_WINDOW = 1.5 * TICKS_PER_SECOND, 1.0 * TICKS_PER_SECOND
 _LEAST_DEGREES, _LEAST_TICKS = 0.1, TICKS_PER_SECOND / 100
 _COUPLING_FLOOR, _DEVIATION_FLOOR = 1e-3, 0.01
-
-
-def label_by_rules(
-    events: list[Event], words: list[Label], named: dict[str, set[str]], updates: list[Label]
-) -> np.ndarray:
-    """Each fixation's role. It is reactive if it lands on an area that has just changed, and about the task if a word
-    for its area overlaps it or starts near its onset.
-    """
-    fixations = fixations_of(events)
-    starts, ends = np.array([fixation[1:3] for fixation in fixations]).reshape(-1, 2).T
-    latest_ends, roles = np.maximum.accumulate(ends), np.full(len(fixations), INDEPENDENT)
-
-    def mark(role: int, areas: set[str], first: int, end: int) -> None:
-        roles[[place for place in range(first, end) if not areas.isdisjoint(fixations[place].areas)]] = role
-
-    for name, start, end, *_ in words:
-        if start is not None and end is not None and (areas := named.get(name.casefold())):
-            first = min(np.searchsorted(starts, start - _NAMING_WINDOW), np.searchsorted(latest_ends, start, "right"))
-            mark(TASK, areas, int(first), int(np.searchsorted(starts, max(end, start + _NAMING_WINDOW + 1))))
-    for name, start, *_ in updates:
-        if start is not None:
-            mark(REACTIVE, {name}, *np.searchsorted(starts, [start, start + _REACTION_WINDOW + 1]).tolist())
-    return roles
 
 
 def raw_features(events: list[Event]) -> np.ndarray:

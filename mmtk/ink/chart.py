@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from mmtk.core.errors import UserError
 from mmtk.core.ink import Box, Ink, box_of
+from mmtk.core.intervals import most_overlapping
+from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.core.transcription import Label
 from mmtk.ink.grouping import AXES, CROSS_OUT, DIAMOND, LINE, TEXT, TICK, span_of
 from mmtk.ink.letters import stroke_height
-from mmtk.ink.readings import overlapping
 from mmtk.ink.spellings import meaning_of
 
 TASK, MILESTONE, NOTE = "task", "milestone", "note"
 MOST_CONSTITUENTS = 2000
 # A label may come a little before what it names.
-_EARLY_LABEL = 5 * 10_000_000
+_EARLY_LABEL = 5 * TICKS_PER_SECOND
 # In letter heights.
 _REACH, _ALREADY_NAMED = 4.0, 1.5
 
@@ -88,7 +89,7 @@ def read_chart(page: Ink, labels: list[Label]) -> Chart:
 
 
 def _read(item: Constituent, labels: list[Label]) -> None:
-    best = overlapping(Label("", *item.span), labels)
+    best = most_overlapping(Label("", *item.span), labels)
     item.text, item.gloss = (best.name, meaning_of(best) or "") if best else ("?", "")
 
 

@@ -1,21 +1,9 @@
 """How alike two strings of letters or phones are."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mmtk.ink.spellings import key_of
-from mmtk.scoring.edits import Costs, align_words
-
-
-class Edits(NamedTuple):
-    correct: int
-    wrong: int  # substituted, deleted or inserted
-
-
-def count_edits(reference: Sequence[str], other: Sequence[str]) -> Edits:
-    pairs = align_words(list(reference), list(other), Costs(1, 1))
-    correct = sum(a == b for a, b in pairs)
-    return Edits(correct, len(pairs) - correct)
+from mmtk.scoring.edit_distance import count_edits
 
 
 def match_score(reference: Sequence[str], other: Sequence[str]) -> float:

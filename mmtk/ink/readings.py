@@ -1,7 +1,7 @@
 """What a handwritten label was taken to be, what it really was, and the tables that hold them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 from mmtk.core.errors import UserError
 from mmtk.core.transcription import Label
@@ -58,26 +58,6 @@ class Placed(NamedTuple):
     def as_label(self) -> Label:
         levels = ((MEANS + self.reading.expansion, None),) if self.reading.expansion else ()
         return Label(self.reading.written, self.start, self.end, None, levels)
-
-
-class Timed(Protocol):
-    @property
-    def start(self) -> int | None: ...
-    @property
-    def end(self) -> int | None: ...
-
-
-Other = TypeVar("Other", bound=Timed)
-
-
-def overlapping(item: Timed, others: Iterable[Other]) -> Other | None:
-    """The one that overlaps it longest."""
-
-    def overlap(other: Other) -> int:
-        return min(item.end or 0, other.end or 0) - max(item.start or 0, other.start or 0)
-
-    best = max(others, key=overlap, default=None)
-    return best if best is not None and overlap(best) > 0 else None
 
 
 def format_truths(truths: Iterable[Truth]) -> str:

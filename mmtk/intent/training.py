@@ -13,8 +13,7 @@ from mmtk.intent.model import IntentModel
 from mmtk.intent.options import IntentOptions
 from mmtk.intent.phrases import SILENCE, Phrase
 from mmtk.intent.weights import support_vectors, usefulness
-from mmtk.training.corpus import Example
-from mmtk.training.folds import assign_folds
+from mmtk.training.folds import deal_folds
 
 
 class HeldOut(NamedTuple):
@@ -28,9 +27,8 @@ def train_intents(
 ) -> tuple[IntentModel, HeldOut]:
     """`heard` has the same segments with the words that are scored out of fold. `owners` are (id, speaker)."""
     trainer = _Trainer(phrases, options)
-    frames, truths = np.empty((0, 0)), trainer.truths
-    named = zip(owners, phrases, strict=True)
-    folds = assign_folds([Example(id=u, speaker=s, frames=frames, words=[p.intent]) for (u, s), p in named])
+    truths, ids, speakers = trainer.truths, [name for name, _ in owners], [speaker for _, speaker in owners]
+    folds = deal_folds(speakers, ids, [phrase.intent for phrase in phrases])
     raw, silent = np.zeros((2, len(phrases), len(trainer.classes)))
     for fold in np.unique(folds):
         partial, rows = trainer.fit(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold).tolist()

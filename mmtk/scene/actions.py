@@ -1,12 +1,12 @@
 """Tells what a hand did with an object: by a rule, or as features for a trained classifier."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from math import log
+import sys
 
 import numpy as np
 
+from mmtk.core.intervals import most_overlapping
 from mmtk.core.objects import Tracks, Y, Z
+from mmtk.core.scores import vote_scores
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.core.track import Track
 from mmtk.core.transcription import Label
@@ -17,12 +17,6 @@ _PUSH_BELOW, _PULL_ABOVE = 45, 135
 _RESTING_FRAMES = 10
 _STILL = 0.02
 _CENTIMETRES = 100
-
-
-def vote_scores(votes: Iterable[str], classes: Sequence[str]) -> dict[str, float]:
-    """Log shares of the votes, with one more vote spread over all classes."""
-    counts = Counter(votes)
-    return {name: log((counts[name] + 1 / len(classes)) / (counts.total() + 1)) for name in classes}
 
 
 def action_by_angle(up: float, forward: float) -> str:
@@ -54,13 +48,8 @@ def motion_features(tracks: Tracks, interactions: list[Interaction]) -> Track:
 
 
 def name_events(events: list[Label], references: list[Label], null: str) -> list[Label]:
-    """Gives each event the action of the reference that overlaps it most."""
-
-    def overlap(event: Label, reference: Label) -> float:
-        return min(event.end or np.inf, reference.end or np.inf) - max(event.start or 0, reference.start or 0)
-
-    named = []
-    for event in events:
-        shared, name = max(((overlap(event, reference), reference.name) for reference in references), default=(0, null))
-        named.append(Label(name.partition("/")[0] if shared > 0 else null, event.start, event.end))
-    return named
+    """Gives each event the action of the reference that overlaps it most. One without times lasts throughout."""
+    timed = [label._replace(end=label.end or sys.maxsize) for label in references]
+    found = (most_overlapping(event._replace(end=event.end or sys.maxsize), timed) for event in events)
+    names = (label.name.partition("/")[0] if label else null for label in found)
+    return [Label(name, event.start, event.end) for name, event in zip(names, events, strict=True)]

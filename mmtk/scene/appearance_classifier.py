@@ -9,8 +9,8 @@ import numpy as np
 from mmtk.core.objects import AREA, RED, SHAPE_COLUMNS, WHOLE
 from mmtk.fusion.calibration import fit_temperature, log_softmax
 from mmtk.scene.appearance_rules import Appearance, Example
+from mmtk.training.folds import runs_of_classes
 
-_FOLDS = 4
 _COLOUR_FEATURES = 4
 
 
@@ -54,15 +54,12 @@ def train_regressions(examples: Sequence[Example]) -> Regressions:
 
 
 def _train(rows: np.ndarray, names: list[str]) -> tuple[list[str], np.ndarray]:
-    """Each fold is a run of every class's examples, so that it mostly holds whole people."""
     classes, truths, counts = np.unique(names, return_inverse=True, return_counts=True)
     if len(classes) == 1:
         return classes.tolist(), np.zeros((rows.shape[1] + 1, 1))
     temperature = 1.0
     if counts.min() > 1:
-        folds = np.zeros(len(rows), int)
-        for index, count in enumerate(counts):
-            folds[truths == index] = np.arange(count) * _FOLDS // count
+        folds = runs_of_classes(names)
         held_out = np.zeros((len(rows), len(classes)))
         for own in (folds == fold for fold in np.unique(folds)):
             weights = _fit(rows[~own], truths[~own])

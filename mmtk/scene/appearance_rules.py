@@ -8,7 +8,7 @@ import numpy as np
 
 from mmtk.core.errors import UserError, listing
 from mmtk.core.objects import AREA, CIRCLE_ERROR, HEIGHT, HUES, WIDTH
-from mmtk.scene.actions import vote_scores
+from mmtk.core.scores import vote_scores
 
 SHAPES = ("cup", "ball", "block")
 _TRAINING_FRAMES = 1000

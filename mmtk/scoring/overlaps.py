@@ -1,9 +1,7 @@
 """Matches timed labels one to one, by how they overlap."""
 
-from bisect import bisect_left, bisect_right
-from itertools import accumulate
-
 from mmtk.core.errors import UserError
+from mmtk.core.intervals import IntervalIndex
 from mmtk.core.transcription import Label
 
 LEAST_OVERLAP = 0.5
@@ -36,13 +34,11 @@ def _span(label: Label) -> tuple[int, int]:
 def _overlaps(reference: list[Label], result: list[Label], tolerance: int) -> list[tuple[int, int, int, int]]:
     """Overlap (negative for a gap), union and the two places, for the pairs that are less than the tolerance apart."""
     spans = sorted((*_span(label), place) for place, label in enumerate(result))
-    starts, latest_ends = [span[0] for span in spans], list(accumulate((span[1] for span in spans), max))
+    index = IntervalIndex([span[:2] for span in spans])
     return [
         (min(end, last) - max(start, first), max(end, last) - min(start, first), said, heard)
         for said, (start, end) in enumerate(map(_span, reference))
-        for first, last, heard in spans[
-            bisect_right(latest_ends, start - tolerance) : bisect_left(starts, end + tolerance)
-        ]
+        for first, last, heard in map(spans.__getitem__, index.meeting(start - tolerance, end + tolerance))
         if last > start - tolerance
     ]
 

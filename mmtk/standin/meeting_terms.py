@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.ink import abbreviations
 from mmtk.ink.readings import Span
 
-_SECOND = 10_000_000
-_LEAST_SPACING, _LONGEST_PAUSE_IN_A_PAIR = 4 * _SECOND, _SECOND // 5
+_LEAST_SPACING, _LONGEST_PAUSE_IN_A_PAIR = 4 * TICKS_PER_SECOND, TICKS_PER_SECOND // 5
 _LONGEST_TERM = 18
 _ABBREVIATED, _PAIRS_KEPT, _TITLE_CASE = 0.8, 0.5, 0.7
 _KINDS = {

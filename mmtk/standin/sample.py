@@ -4,12 +4,10 @@ import io
 from collections import defaultdict
 
 import numpy as np
-import soundfile
 
 from mmtk.batch.output import Outputs
-from mmtk.core.track import Audio
 from mmtk.corpora.listing import run_script
-from mmtk.formats.audio import FULL_SCALE
+from mmtk.formats.audio import format_opus
 from mmtk.formats.results import format_row
 from mmtk.standin.gestures import WAYPOINTS, new_mover, perform
 from mmtk.standin.voices import Voice, pronounce, speak
@@ -40,24 +38,23 @@ def main(folder: str) -> None:
         voice = Voice(variant, int(random.integers(140, 185)), int(random.integers(35, 65)))
         for command in WAYPOINTS:
             for name in (f"{speaker}-{command.lower()}-{take}" for take in range(1, TAKES + 1)):
-                add("commands", name, ".opus", as_opus(speak(command, voice, random)), speaker, split, command)
+                add("commands", name, ".opus", format_opus(speak(command, voice, random)), speaker, split, command)
                 add("gestures", name, ".csv", _csv(perform(command, mover, random)), speaker, split, command)
         for take in range(1, SENTENCES + 1):
             text = " ".join(filter(None, (str(random.choice(slot)) for slot in _SLOTS)))
             add(
-                "sentences", f"{speaker}-s{take:02}", ".opus", as_opus(speak(text, voice, random)), speaker, split, text
+                "sentences",
+                f"{speaker}-s{take:02}",
+                ".opus",
+                format_opus(speak(text, voice, random)),
+                speaker,
+                split,
+                text,
             )
     for part, rows in tables.items():
         outputs.write(f"{folder}/{part}.tsv", map(format_row, [("id", "path", "speaker", "split", "text"), *rows]))
     words = sorted({word for rows in tables.values() for row in rows for word in row[-1].split()})
     outputs.write(f"{folder}/dictionary.txt", (f"{word} {' '.join(pronounce(word))}\n" for word in words))
-
-
-def as_opus(audio: Audio) -> bytes:
-    stream = io.BytesIO()
-    samples = audio.samples / FULL_SCALE
-    soundfile.write(stream, samples, audio.rate, subtype="OPUS", format="OGG", compression_level=0.95)
-    return stream.getvalue()
 
 
 def _csv(positions: np.ndarray) -> bytes:

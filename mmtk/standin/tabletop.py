@@ -5,6 +5,7 @@ A recording's folder holds a few lines in `simulation.cfg`, from which its frame
 """
 
 import os
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -54,13 +55,20 @@ def format_script(script: Script) -> str:
 def read_script(path: str) -> Script:
     settings = read_config(path)
     try:
-        script = Script(*(kind(settings[name.upper()].value) for name, kind in Script.__annotations__.items()))
-    except (KeyError, ValueError) as error:
+        return _checked_script([settings[name.upper()].value for name in Script._fields])
+    except KeyError as error:
         raise UserError(f"is no simulation ({error})", path=path) from error
-    known = script.action in (*ACTIONS, REARRANGE) and script.colour in COLOURS and script.shape in SHAPES
-    if not (known and 80 <= script.width <= 1280 and script.least_frames <= 9000 and min(script[:2]) >= 0):
-        raise UserError("names an unknown action or object, or a number that is out of range", path=path)
-    return script
+    except UserError as error:
+        raise error.at(path) from None
+
+
+def _checked_script(fields: list[str]) -> Script:
+    with suppress(ValueError):
+        script = Script(*(kind(text) for kind, text in zip(Script.__annotations__.values(), fields, strict=True)))
+        known = script.action in (*ACTIONS, REARRANGE) and script.colour in COLOURS and script.shape in SHAPES
+        if known and 80 <= script.width <= 1280 and script.least_frames <= 9000 and min(script[:2]) >= 0:
+            return script
+    raise UserError("names an unknown action or object, or a number that is out of range")
 
 
 @cache
@@ -144,8 +152,7 @@ def _tracked(joints: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def main(folder: str, label: str, take: str = "0", width: str = "320") -> None:
-    action, colour, shape = label.split("/")
-    Simulation(Script(0, int(take), action, colour, shape, int(width))).save(folder, Outputs())
+    Simulation(_checked_script(["0", take, *label.split("/"), width, "0"])).save(folder, Outputs())
 
 
 if __name__ == "__main__":

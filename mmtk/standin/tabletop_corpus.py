@@ -14,12 +14,11 @@ from mmtk.batch.output import Outputs
 from mmtk.core.track import Audio
 from mmtk.corpora.listing import run_script
 from mmtk.corpora.sample import SAMPLE
-from mmtk.formats.audio import FULL_SCALE, format_wav
+from mmtk.formats.audio import FULL_SCALE, format_opus, format_wav
 from mmtk.formats.labels import format_label_file
 from mmtk.formats.recording import AUDIO_FILE, LABEL_FILE
 from mmtk.standin import voices
 from mmtk.standin.handling import ACTIONS, COLOURS, RATE, REARRANGE, SHAPES
-from mmtk.standin.sample import as_opus
 from mmtk.standin.tabletop import SIMULATION_FILE, Script, Simulation, format_script
 
 # 17 men's voices and 8 women's.
@@ -106,7 +105,7 @@ def main(folder: str) -> None:
         voice = voices.Voice(variant, 165, 50)
         clips = [_trimmed(voices.speak(word, voice, random).samples)[:_WORD_SAMPLES] for word in _WORDS]
         samples = np.concatenate([np.pad(clip, (0, _WORD_SAMPLES - len(clip))) for clip in clips])
-        Outputs().write(f"{folder}/{variant}.opus", as_opus(Audio(samples, voices.RATE)))
+        Outputs().write(f"{folder}/{variant}.opus", format_opus(Audio(samples, voices.RATE)))
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ def report_classes(
     import numpy as np
 
     from mmtk.formats.results import format_row
-    from mmtk.gaze.class_measures import format_measures, measure_classes
+    from mmtk.scoring.classes import format_measures, measure_classes
     from mmtk.scoring.intervals import percentage
     from mmtk.scoring.summary import format_columns
 

@@ -57,7 +57,8 @@ def label(run: Run, words_path: str, links_path: str, updates_path: str | None, 
 
     from mmtk.core.gaze import ROLES
     from mmtk.formats.gaze_events import as_labels, read_events
-    from mmtk.gaze.roles import label_by_rules, with_roles
+    from mmtk.gaze.role_rules import label_by_rules
+    from mmtk.gaze.roles import with_roles
     from mmtk.gaze.word_model import areas_by_word
 
     events = read_events(events_path)

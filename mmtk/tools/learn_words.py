@@ -102,7 +102,7 @@ def run(run: Run, /, store: str | None, no_learning: bool, roles: str | None, ou
     from mmtk.ink.learning.joint import JointReader
     from mmtk.ink.learning.meeting import digest_of, exports, learn, read_meeting
     from mmtk.ink.learning.speech import Pairing
-    from mmtk.ink.learning.weights import format_evidence
+    from mmtk.ink.learning.weight_tables import format_evidence
     from mmtk.ink.readings import Placed, format_readings
 
     meetings, named = Meetings(run, _given(values)), read_labels(roles) if roles else None
@@ -160,7 +160,7 @@ def _reader(meetings: Meetings, values: dict[str, Any]) -> Reader:
     from mmtk.ink.learning.carrier import CarrierReader
     from mmtk.ink.learning.combination import RuleReader, Rules
     from mmtk.ink.learning.joint import JointReader
-    from mmtk.ink.learning.weights import default_weights, read_weights
+    from mmtk.ink.learning.weight_tables import default_weights, read_weights
     from mmtk.language.networks import read_network
 
     ears = meetings.ears
@@ -233,10 +233,11 @@ def refine(
     """Write the pronunciations of the second pass alone, as a table for `score`."""
     if (speech_only and not truth) or (bigram == "first-pass" and not speech_only):
         raise click.UsageError("--speech-only needs --truth, and --bigram first-pass needs both")
+    from mmtk.core.intervals import most_overlapping
     from mmtk.ink.learning import baselines
     from mmtk.ink.learning.combination import RuleReader, Rules
     from mmtk.ink.learning.speech import Pairing, excerpts
-    from mmtk.ink.readings import Placed, format_readings, overlapping, read_truths
+    from mmtk.ink.readings import Placed, format_readings, read_truths
 
     meetings, truths = Meetings(run, _given(values)), read_truths(truth) if truth else []
     reader, readings = RuleReader(meetings.ears, Rules(distance, bigram)), list[Placed]()
@@ -244,7 +245,7 @@ def refine(
     for name, labels in meetings.labels.items():
         stretches, own = meetings.stretches(name), [true for true in truths if true.meeting == name]
         for label in labels:
-            true = overlapping(label, own)
+            true = most_overlapping(label, own)
             span = (true and true.said) if truth else Pairing(before, after).on_time(label)
             reading = baselines.refine(reader, label, excerpts(stretches, span) if span else [], speech_only)
             readings.append(Placed(name, label.start, label.end, reading))
@@ -258,16 +259,18 @@ def refine(
 @output_option
 def fit(run: Run, truth: str, evidence: list[str], output: str) -> str:
     """Fit the joint score and calibrate its confidence, from `run --evidence` on meetings whose truth is known."""
+    from mmtk.core.intervals import most_overlapping
     from mmtk.core.transcription import Label
-    from mmtk.ink.learning.weights import fit_weights, format_weights, read_evidence
-    from mmtk.ink.readings import overlapping, read_truths
+    from mmtk.ink.learning.weight_tables import format_weights, read_evidence
+    from mmtk.ink.learning.weights import fit_weights
+    from mmtk.ink.readings import read_truths
 
     truths = read_truths(truth)
     labels = [
         (true, hypotheses)
         for path in evidence
         for (meeting, start, end), hypotheses in read_evidence(path).items()
-        if (true := overlapping(Label("", start, end), (true for true in truths if true.meeting == meeting)))
+        if (true := most_overlapping(Label("", start, end), (true for true in truths if true.meeting == meeting)))
     ]
     run.outputs.write(output, format_weights(fit_weights(labels)))
     return f"fitted the weights to {counted(len(labels), 'label')}"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,22 +12,29 @@ from mmtk.fusion.calibration import log_softmax
 from mmtk.training.corpus import Example
 
 FOLDS = 4
+Class = TypeVar("Class", str, tuple[str, ...])
 
 
 def assign_folds(examples: Sequence[Example], count: int = FOLDS) -> np.ndarray:
-    """A fold for each example. Whole speakers go to one fold, or else whole files, if there are several.
+    return deal_folds(
+        [e.speaker for e in examples], [e.id for e in examples], [tuple(e.words) for e in examples], count
+    )
 
-    Where each example stands alone, those of a class are cut into runs in the order of their ids. Ids usually sort by
-    speaker or session, so this keeps most of those together too.
-    """
-    for units in ([example.speaker for example in examples], [example.id for example in examples]):
+
+def deal_folds(speakers: list[str], ids: list[str], classes: Sequence[Class], count: int = FOLDS) -> np.ndarray:
+    """A fold for each example. Whole speakers go to one fold, or else whole files, if there are several."""
+    for units in (speakers, ids):
         names, numbers = np.unique(units, return_inverse=True)
-        if 1 < len(names) < len(examples):
-            unnamed = all(unit == example.id for unit, example in zip(units, examples, strict=True))
-            return np.asarray(numbers * min(count, len(names)) // len(names) if unnamed else numbers % count)
-    members, folds = defaultdict(list), np.zeros(len(examples), int)
-    for index, example in enumerate(examples):
-        members[tuple(example.words)].append(index)
+        if 1 < len(names) < len(ids):
+            return np.asarray(numbers * min(count, len(names)) // len(names) if units == ids else numbers % count)
+    return runs_of_classes(classes, count)
+
+
+def runs_of_classes(classes: Sequence[Class], count: int = FOLDS) -> np.ndarray:
+    """Cuts the examples of each class into runs. Ids usually sort by speaker or session, so most stay together."""
+    members, folds = defaultdict(list), np.zeros(len(classes), int)
+    for index, name in enumerate(classes):
+        members[name].append(index)
     for number, (_, own) in enumerate(sorted(members.items())):
         folds[own] = (np.arange(len(own)) * count // len(own) + number * (len(own) < count)) % count
     return folds

@@ -9,10 +9,11 @@ from support import ROOT, mlf_text
 from mmtk.core.gaze import Event
 from mmtk.core.track import Audio
 from mmtk.core.transcription import Label
-from mmtk.gaze.comparisons import compare, holm, lilliefors
+from mmtk.gaze.comparisons import compare, lilliefors
 from mmtk.gaze.information import find_couples, mutual_information, naming_weight
 from mmtk.gaze.lombard import audio_measurements
 from mmtk.gaze.noise_classifier import _machines, _votes, load_classifier
+from mmtk.scoring.significance import holm
 
 S = 10_000_000
 

@@ -5,9 +5,10 @@ from support import ROOT
 
 from mmtk.core.gaze import Event
 from mmtk.core.transcription import Label
-from mmtk.gaze.class_measures import measure_classes
 from mmtk.gaze.role_features import USUAL_FEATURES
-from mmtk.gaze.roles import RoleModel, coupling, fit_roles, label_by_rules, load_roles, normalised_features
+from mmtk.gaze.role_rules import label_by_rules
+from mmtk.gaze.roles import RoleModel, coupling, fit_roles, load_roles, normalised_features
+from mmtk.scoring.classes import measure_classes
 
 S = 10_000_000
 

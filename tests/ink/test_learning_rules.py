@@ -11,7 +11,7 @@ from mmtk.core.track import Track
 from mmtk.ink.articulation import phone_space
 from mmtk.ink.learning.carrier import rank_pronunciations
 from mmtk.ink.learning.combination import Alternative, best_pairs, biased_spellings
-from mmtk.ink.learning.evaluation import Scorer, mcnemar, pair_up
+from mmtk.ink.learning.evaluation import Scorer, pair_up
 from mmtk.ink.learning.misreading import SLIPS, explain
 from mmtk.ink.learning.phone_bigram import count_pairs
 from mmtk.ink.learning.sites import lattice_terms
@@ -23,6 +23,7 @@ from mmtk.ink.readings import Placed, Reading, Truth
 from mmtk.ink.spellings import Written
 from mmtk.ink.stores import Stores
 from mmtk.recogniser.hearing import Hearing
+from mmtk.scoring.significance import mcnemar
 
 SECOND = 10_000_000
 

@@ -1,6 +1,5 @@
 """Scores readings against the truth. Labels of one term are not independent, so intervals are bootstrapped by term."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
@@ -9,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mmtk.core.dictionary import Dictionary
+from mmtk.core.intervals import most_overlapping
 from mmtk.formats.results import Result
-from mmtk.ink.readings import Placed, Reading, Truth, overlapping
+from mmtk.ink.readings import Placed, Reading, Truth
 from mmtk.ink.spellings import key_of
 from mmtk.language.g2p.model import Phones
 from mmtk.scoring.edit_distance import edit_distance
 from mmtk.scoring.intervals import bootstrap
+from mmtk.scoring.significance import mcnemar
 from mmtk.search.lexicon import spoken_phones
 
 _MOST_REFERENCES = 64
@@ -40,16 +41,12 @@ def pair_up(truths: list[Truth], readings: list[Placed]) -> tuple[list[Case], li
     by_meeting = defaultdict(list)
     for placed in readings:
         by_meeting[placed.meeting].append(placed)
-    found = [(truth, overlapping(truth, by_meeting[truth.meeting])) for truth in truths if truth.meeting in by_meeting]
+    found = [
+        (truth, most_overlapping(truth, by_meeting[truth.meeting])) for truth in truths if truth.meeting in by_meeting
+    ]
     used = {placed for _, placed in found}
     extra = [Case(Truth(*placed[:3], ""), placed.reading) for placed in readings if placed not in used]
     return [Case(truth, placed.reading if placed else Reading("")) for truth, placed in found], extra
-
-
-def mcnemar(first_only: int, second_only: int) -> float:
-    """The exact two-sided p value, from the cases that only one system has right."""
-    count = first_only + second_only
-    return min(1.0, 2 * sum(math.comb(count, k) for k in range(min(first_only, second_only) + 1)) / 2**count)
 
 
 def reference_pronunciations(term: str, dictionary: Dictionary) -> list[Phones]:

@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 
 from mmtk.core.dictionary import Dictionary, Pronunciation
+from mmtk.core.intervals import most_overlapping
 from mmtk.core.transcription import Label
 from mmtk.formats.dictionary import format_dictionary
 from mmtk.formats.labels import MLF_HEADER, format_label_file
 from mmtk.ink.learning.ears import Ears
 from mmtk.ink.learning.speech import Excerpt, Pairing, Stretch, excerpts
-from mmtk.ink.readings import Reading, overlapping
+from mmtk.ink.readings import Reading
 from mmtk.ink.spellings import Written, key_of
 from mmtk.ink.stores import Stores, Term
 from mmtk.language.g2p.model import Phones
@@ -38,7 +39,7 @@ def read_meeting(
 def learn(stores: Stores, label: Written, reading: Reading, roles: Sequence[Label] = ()) -> None:
     stores.counts[key_of(reading.written)] += 1
     if reading.enrolled and reading.pronunciations:
-        role = overlapping(label, roles)
+        role = most_overlapping(label, roles)
         stores.enrol(
             Term(reading.term, reading.role or (role.name if role else ""), reading.confidence, reading.pronunciations)
         )

@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmtk.core.errors import UserError, nearest
-from mmtk.core.resources import LIBRARY
-from mmtk.formats.results import format_row, read_rows
-from mmtk.formats.text import parse_number
+from mmtk.core.errors import UserError
 from mmtk.ink.learning.misreading import SLIPS
 from mmtk.ink.readings import Truth
 from mmtk.ink.spellings import key_of
@@ -56,8 +53,7 @@ _SURENESS_PRIOR: Weights = {
     "sure: known": 0,
     "sure: slips": 0,
 }
-_COLUMNS = ("feature", "weight")
-_EVIDENCE_COLUMNS = ("meeting", "start", "end", "written", "expansion", "said", *FEATURES)
+WEIGHT_NAMES = (*FEATURES, *_SURENESS_PRIOR)
 _STIFFNESS, _MOST_ODDS = 0.5, 1e-3
 
 
@@ -144,37 +140,3 @@ def _fit(cases: list[tuple[np.ndarray, np.ndarray]], priors: Weights) -> list[fl
             bounds=[(0 if name == "dictionary" else None, None) for name in priors],
         ).x.tolist()
     )
-
-
-def format_weights(weights: Weights) -> str:
-    return "".join(map(format_row, [_COLUMNS, *((name, f"{weight:.3f}") for name, weight in weights.items())]))
-
-
-def default_weights() -> Weights:
-    return read_weights(str(LIBRARY / "ink" / "weights.tsv"))
-
-
-def read_weights(path: str) -> Weights:
-    def parse(name: str, weight: str) -> tuple[str, float]:
-        if name not in (names := (*FEATURES, *_SURENESS_PRIOR)):
-            raise UserError(f"there is no feature {name!r}{nearest(name, names)}")
-        return name, float(np.clip(parse_number(weight, "the weight"), -1e6, 1e6))
-
-    return dict(read_rows(path, _COLUMNS, parse))
-
-
-def format_evidence(labels: Sequence[tuple[tuple[str, int, int], list[Evidence]]]) -> str:
-    rows = ((*place, *row[:3], *(f"{value:.4g}" for value in row.features)) for place, own in labels for row in own)
-    return "".join(map(format_row, [_EVIDENCE_COLUMNS, *rows]))
-
-
-def read_evidence(path: str) -> dict[tuple[str, int, int], list[Evidence]]:
-    labels: dict[tuple[str, int, int], list[Evidence]] = {}
-
-    def add(meeting: str, start: str, end: str, written: str, expansion: str, *cells: str) -> None:
-        first, last, said, *features = (parse_number(cell, "a value") for cell in (start, end, *cells))
-        evidence = Evidence(written, expansion, round(said), features)
-        labels.setdefault((meeting, round(first), round(last)), []).append(evidence)
-
-    read_rows(path, _EVIDENCE_COLUMNS, add)
-    return labels

@@ -1,7 +1,9 @@
 """Word networks: what may be said, before any pronunciation is known."""
 
-from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import and_
+from typing import Any, NamedTuple
 
 NO_WORD = -1
 
@@ -17,27 +19,33 @@ class WordNetwork(NamedTuple):
 
     def trimmed(self) -> "WordNetwork":
         """Without the arcs that lie on no path from the start to the end."""
-        reached = _reachable(self.start, [arc[:2] for arc in self.arcs])
-        reached &= _reachable(self.end, [arc[1::-1] for arc in self.arcs])
-        builder = NetworkBuilder()
-        nodes = {node: builder.node() for node in sorted(reached | {self.start, self.end})}
-        for source, target, word, log_probability in self.arcs:
-            if source in reached and target in reached:
-                builder.arc(
-                    nodes[source], nodes[target], None if word == NO_WORD else self.words[word], log_probability
-                )
-        return builder.build(nodes[self.start], nodes[self.end])
+        reached = on_paths(self.node_count, self.start, self.end, self.arcs)
+        kept = [own or node in (self.start, self.end) for node, own in enumerate(reached)]
+        nodes, words = list(accumulate(kept, initial=0)), {NO_WORD: NO_WORD}
+        arcs = [
+            (nodes[source], nodes[target], words.setdefault(word, len(words) - 1), log_probability)
+            for source, target, word, log_probability in self.arcs
+            if reached[source] and reached[target]
+        ]
+        names = [self.words[word] for word in words if word != NO_WORD]
+        return WordNetwork(names, arcs, nodes[-1], nodes[self.start], nodes[self.end])
 
 
-def _reachable(first: int, steps: list[tuple[int, int]]) -> set[int]:
-    following = defaultdict(list)
-    for source, target in steps:
-        following[source].append(target)
-    reached, waiting = {first}, [first]
-    while waiting:
-        new = set(following[waiting.pop()]) - reached
-        reached |= new
-        waiting += new
+def on_paths(node_count: int, start: int, end: int, arcs: Sequence[tuple[Any, ...]]) -> list[bool]:
+    """For each node, whether a path from the start to the end passes it. An arc begins with its source and target."""
+    return list(map(and_, _reachable(node_count, start, arcs, 0), _reachable(node_count, end, arcs, 1)))
+
+
+def _reachable(node_count: int, first: int, arcs: Sequence[tuple[Any, ...]], side: int) -> list[bool]:
+    following: list[list[int]] = [[] for _ in range(node_count)]
+    for arc in arcs:
+        following[arc[side]].append(arc[1 - side])
+    reached, found = [node == first for node in range(node_count)], [first]
+    for node in found:
+        for other in following[node]:
+            if not reached[other]:
+                reached[other] = True
+                found.append(other)
     return reached
 
 

@@ -61,10 +61,11 @@ class RowFormat:
         return b"".join([*pieces, out[done:size].tobytes()]), ends + np.cumsum(added)
 
     def _by_python(self, row: list[float]) -> bytes:
-        values: list[float | str] = [*row]
+        layout, values = "".join(self._fields[: len(row)]) + self._tail, list[float | str](row)
         for column in self._word_columns:
-            values[column : column + 1] = [self._words[int(number)] for number in row[column : column + 1]]
-        return (("".join(self._fields[: len(row)]) + self._tail) % tuple(values)).encode()
+            if column < len(row):
+                values[column] = self._words[int(row[column])]
+        return (layout % tuple(values)).encode()
 
 
 @kernel

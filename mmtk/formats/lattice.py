@@ -2,27 +2,29 @@
 
 import math
 from collections.abc import Callable, Mapping
-from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
+from mmtk.core.arrays import Ints, Longs, starts_of
 from mmtk.core.errors import UserError
+from mmtk.core.kernel import kernel
 from mmtk.core.lattice import Lattice, Links
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.core.transcription import NULL_WORD
-from mmtk.formats.slf import Slf, natural_log, scan_slf, word_of
+from mmtk.formats.bulk_writing import RowFormat
+from mmtk.formats.slf import Slf, scan_slf
 from mmtk.formats.text import parse_number, quote, read_words, split_fields
 
-_LATEST_TIME = 1e7
-# A field that no file has.
-_TAG = " "
+_LATEST_TIME, _VARIANTS = 1e7, 1 << 20
 
 
 def read_lattice(path: str, is_silent: Callable[[str], bool]) -> Lattice:
     """A word on a node belongs to the links that end there."""
     slf = scan_slf(read_words(path), path)
     try:
-        return _lattice(slf, is_silent)
+        acoustic_scale, pronunciation_scale = (_weight(slf, name) for name in ("acscale", "prscale"))
+        acoustic = acoustic_scale * slf.natural_logs("a") + pronunciation_scale * slf.natural_logs("r")
+        return _lattice(slf, *_words(slf)[:2], acoustic, is_silent)
     except UserError as error:
         raise error.at(path) from None
 
@@ -44,16 +46,17 @@ def read_tagged_lattice(
 
     `weigh` gives those anew.
     """
-    slf, pronunciations = scan_slf(read_words(path), path), dict[str, float]()
+    slf = scan_slf(read_words(path), path)
     try:
-        for _, target, fields in slf.links:
-            own = fields if word_of(fields) else slf.nodes[target]
-            if word := word_of(own):
-                fields[_TAG] = tag = tagged(word, max(int(parse_number(own.get("v", "1"), "v=")), 1))
-                pronunciations[tag] = weigh(tag) if weigh else natural_log(fields, "r", slf.header)
-            fields.pop("r", None)
-        header = slf.header | {"acscale": str(acoustic_scale)}
-        lattice = _lattice(slf._replace(header=header), lambda _: False)
+        plain, words, on_link = _words(slf)
+        variants = np.where(on_link, slf.links.numbers("v"), slf.nodes.numbers("v")[slf.targets])
+        keys = (words * _VARIANTS + variants.clip(1, _VARIANTS - 1).astype(int)) * (words > 0)
+        distinct, words = _by_first_use(keys)
+        tags = [tagged(plain[key // _VARIANTS], key % _VARIANTS) for key in distinct[1:]]
+        given = np.zeros(len(distinct))
+        given[words] = 0 if weigh else slf.natural_logs("r")
+        pronunciations = dict(zip(tags, map(weigh, tags) if weigh else given[1:].tolist(), strict=True))
+        lattice = _lattice(slf, [NULL_WORD, *tags], words, acoustic_scale * slf.natural_logs("a"), lambda _: False)
     except UserError as error:
         raise error.at(path) from None
     logs = np.array([pronunciations.get(word, 0.0) for word in lattice.words])
@@ -62,46 +65,63 @@ def read_tagged_lattice(
     return lattice._replace(links=links), names, pronunciations
 
 
-def _lattice(slf: Slf, is_silent: Callable[[str], bool]) -> Lattice:
-    header = slf.header
-    before: dict[int, list[int]] = {node: [] for node in slf.nodes}
-    for source, target, _ in slf.links:
-        before[target].append(source)
-    try:
-        inner = [node for node in TopologicalSorter(before).static_order() if node not in (slf.start, slf.end)]
-    except CycleError:
-        raise UserError("has a loop, so it is a word network and no lattice") from None
+def _by_first_use(keys: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """0 and then the other distinct keys as they first come, and each key's place among them."""
+    distinct, firsts, places = np.unique(np.append(0, keys), return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return distinct[order].tolist(), np.argsort(order)[places[1:]]
+
+
+def _words(slf: Slf) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The null word and the others; each link's word; and whether that stands on the link itself."""
+    names, own, of_nodes = slf.words()
+    used, words = _by_first_use(np.where(own, own, of_nodes[slf.targets]))
+    return [names[word] for word in used], words, own > 0
+
+
+def _weight(slf: Slf, name: str, default: str = "1") -> float:
+    if abs(weight := parse_number(slf.header.get(name, default), f"{name}=")) > 1e6:
+        raise UserError("the header has an impossible weight")
+    return weight
+
+
+def _lattice(
+    slf: Slf, names: list[str], words: np.ndarray, acoustic: np.ndarray, is_silent: Callable[[str], bool]
+) -> Lattice:
+    count = len(slf.nodes)
+    onward, order = np.sort(slf.sources * count + slf.targets) % count, np.empty(count, np.int64)
+    starts = starts_of(np.bincount(slf.sources, minlength=count))
+    if _sort_topologically(starts, onward, np.bincount(slf.targets, minlength=count), order) < count:
+        raise UserError("has a loop, so it is a word network and no lattice")
     if slf.start == slf.end:
         raise UserError("the lattice has no links")
-    places = {node: place for place, node in enumerate([slf.start, *inner, slf.end])}
-    times = np.array([parse_number(slf.nodes[node].get("t", "0"), "t=") for node in places])
+    order = np.concatenate([[slf.start], order[(order != slf.start) & (order != slf.end)], [slf.end]])
+    places, times = np.argsort(order), slf.nodes.numbers("t")[order]
     if not ((times >= 0) & (times < _LATEST_TIME)).all():
         raise UserError("a node has an impossible time")
-    node_words = {node: word_of(fields) for node, fields in slf.nodes.items()}
-    numbers: dict[str, int] = {NULL_WORD: 0}
-    rows = [
-        (
-            places[source],
-            places[target],
-            numbers.setdefault(fields.get(_TAG) or word_of(fields) or node_words[target] or NULL_WORD, len(numbers)),
-            *(natural_log(fields, name, header) for name in "alr"),
-        )
-        for source, target, fields in slf.links
-        if places[source] < places[target]
-    ]
-    sources, targets, words, acoustic, language, pronunciation = np.array(rows).reshape(-1, 6).T
-    acoustic_scale, lm_scale, pronunciation_scale, penalty = (
-        parse_number(header.get(name, default), f"{name}=")
-        for name, default in (("acscale", "1"), ("lmscale", "1"), ("prscale", "1"), ("wdpenalty", "0"))
-    )
-    if max(map(abs, (acoustic_scale, lm_scale, pronunciation_scale, penalty))) > 1e6:
-        raise UserError("the header has an impossible weight")
-    acoustic = acoustic_scale * acoustic + pronunciation_scale * pronunciation
-    links = Links(sources.astype(int), targets.astype(int), words.astype(int), acoustic, language, 0 * language)
-    spoken = np.array([word != NULL_WORD and not is_silent(word) for word in numbers])
-    penalty *= math.log(float(header.get("base", 0)) or math.e)
+    language = slf.natural_logs("l")
+    links = Links(places[slf.sources], places[slf.targets], words, acoustic, language, 0 * language)
+    links = links.take(links.sources < links.targets)
+    spoken = np.array([word != NULL_WORD and not is_silent(word) for word in names])
+    penalty = _weight(slf, "wdpenalty", "0") * math.log(float(slf.header.get("base", 0)) or math.e)
     ticks = np.rint(times * TICKS_PER_SECOND).astype(np.int64)
-    return Lattice(list(numbers), spoken, ticks, links, lm_scale, penalty).with_links(links)
+    return Lattice(names, spoken, ticks, links, _weight(slf, "lmscale"), penalty).with_links(links)
+
+
+@kernel
+def _sort_topologically(starts: Ints, targets: Longs, awaited: Longs, order: Longs) -> int:
+    """Kahn's method. Returns how many nodes it could place, which is all unless there is a loop."""
+    count = done = 0
+    for node in range(len(order)):
+        if not awaited[node]:
+            order[count], count = node, count + 1
+    while done < count:
+        for target in targets[starts[order[done]] : starts[order[done] + 1]]:
+            awaited[target] -= 1
+            if not awaited[target]:
+                order[count], count = target, count + 1
+        done += 1
+    return count
 
 
 def format_lattice(lattice: Lattice, utterance: str) -> str:
@@ -110,9 +130,8 @@ def format_lattice(lattice: Lattice, utterance: str) -> str:
     lines = ["VERSION=1.0", f"UTTERANCE={quote(utterance)}", f"lmscale={lattice.lm_scale} wdpenalty={lattice.penalty}"]
     lines.append(f"N={len(lattice.times)} L={len(links.words)}")
     lines += [f"I={node} t={time / TICKS_PER_SECOND}" for node, time in enumerate(lattice.times.tolist())]
-    rows = zip(*(column.tolist() for column in (*links[:4], links.language + links.bias)), strict=True)
-    lines += [f"J={j} S={s} E={e} W={words[w]} a={a:.3f} l={lm:.5f}" for j, (s, e, w, a, lm) in enumerate(rows)]
-    return "\n".join(lines) + "\n"
+    table = np.column_stack([np.arange(len(links.words)), *links[:4], links.language + links.bias])
+    return "\n".join([*lines, RowFormat("J=%d S=%d E=%d W=%s a=%.3f l=%.5f\n", words).write(table).decode()])
 
 
 def format_tagged_lattice(

@@ -5,24 +5,16 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from mmtk.core.errors import UserError, excerpt
-from mmtk.core.network import NO_WORD, NetworkBuilder, WordNetwork
-from mmtk.core.transcription import NULL_WORD
-from mmtk.formats.text import numbered_lines, parse_number, quote, split_fields
+import numpy as np
 
-_FIELD = re.compile(r"""(\w+)=("(?:[^"\\]|\\.)*"(?!\S)|(?:[^\s\\]|\\.)*)""")
-_SHORT_NAMES = {
-    "NODES": "N",
-    "LINKS": "L",
-    "NODE": "I",
-    "LINK": "J",
-    "WORD": "W",
-    "START": "S",
-    "END": "E",
-    "language": "l",
-    "acoustic": "a",
-    "time": "t",
-}
+from mmtk.core.errors import UserError
+from mmtk.core.network import NO_WORD, WordNetwork, on_paths
+from mmtk.core.transcription import NULL_WORD
+from mmtk.formats.bulk_writing import RowFormat
+from mmtk.formats.slf_fields import Rows, not_whole, split_lines
+from mmtk.formats.text import parse_number, quote
+
+_SUB_LATTICES = "sub-lattices are not supported", "write the network as a grammar, with rules"
 
 
 def is_slf(text: str) -> bool:
@@ -30,49 +22,71 @@ def is_slf(text: str) -> bool:
 
 
 class Slf(NamedTuple):
-    """The fields of a file, by their short names."""
+    """Nodes are known by their places in the file, whatever their numbers."""
 
     header: dict[str, str]
-    nodes: dict[int, dict[str, str]]
-    links: list[tuple[int, int, dict[str, str]]]
+    nodes: Rows
+    links: Rows
+    sources: np.ndarray
+    targets: np.ndarray
     start: int
     end: int
 
+    def words(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The null word and the others, and the places among them of the links' words and the nodes'."""
+        names, words = self.nodes.joined(self.links).words()
+        return names, words[len(self.nodes) :], words[: len(self.nodes)]
+
+    def natural_logs(self, name: str) -> np.ndarray:
+        """Of the links. They are 0 where the field is left out."""
+        base = float(self.header.get("base", math.e))
+        values = self.links.numbers(name, 0.0 if base else 1.0)
+        if (wrong := (abs(values) > 1e12) | ((values <= 0) & (not base))).any():
+            self.links.refuse(wrong, f"{name}={values[wrong][0]:g} is no probability with base={base:g}")
+        return values * math.log(base) if base else np.log(values)
+
 
 def scan_slf(text: str, path: str) -> Slf:
-    header: dict[str, str] = {}
-    nodes: dict[int, dict[str, str]] = {}
-    links = []
-    for number, line in numbered_lines(text):
-        try:
-            fields = {} if line.startswith("#") else _fields(line)
-            if "SUBLAT" in fields or ("I" in fields and "L" in fields):
-                raise UserError("sub-lattices are not supported", remedy="write the network as a grammar, with rules")
-            if "J" in fields:
-                links.append((_index(fields, "S"), _index(fields, "E"), fields))
-                if not {*links[-1][:2]} <= nodes.keys():
-                    raise UserError("this link joins a node that no earlier line defines")
-            elif "I" in fields:
-                nodes[_index(fields, "I")] = fields
-            else:
-                header |= fields
-        except UserError as error:
-            raise error.at(path, number) from None
     try:
-        if (_index(header, "N"), _index(header, "L")) != (len(nodes), len(links)):
-            found = f"{len(nodes)} and {len(links)}"
-            raise UserError(f"the header promises {header['N']} nodes and {header['L']} links, but there are {found}")
-        if "base" in header and parse_number(header["base"], "base=") < 0:
-            raise UserError("base= cannot be negative")
-        terminals = []
-        for name, linked in (("start", {link[1] for link in links}), ("end", {link[0] for link in links})):
-            candidates = nodes.keys() & {_index(header, name)} if name in header else nodes.keys() - linked
-            if len(candidates) != 1:
-                raise UserError(f"a network needs exactly one {name} node, and this one has {len(candidates)}")
-            terminals.append(candidates.pop())
+        return _checked(*split_lines(text))
     except UserError as error:
         raise error.at(path) from None
-    return Slf(header, nodes, links, *terminals)
+
+
+def _checked(heading: Rows, nodes: Rows, links: Rows) -> Slf:
+    header: dict[str, str] = {}
+    for row in range(len(heading)):
+        header |= heading.fields(row)
+        if "SUBLAT" in header:
+            heading.refuse(np.arange(len(heading)) == row, *_SUB_LATTICES)
+    nodes.refuse(nodes.has("L"), *_SUB_LATTICES)
+    numbers = nodes.indices("I")
+    # A last node that no link can name stands for all that are missing.
+    order = np.argsort(numbers := np.append(numbers, 10**12), kind="stable")
+    nodes.refuse(np.isin(np.arange(len(nodes)), order[1:][np.diff(numbers[order]) == 0]), "this node is defined twice")
+    named = np.stack([links.indices("S"), links.indices("E")])
+    sources, targets = joined = order[np.searchsorted(numbers[order], named)]
+    undefined = (numbers[joined] != named) | (np.append(nodes.lines, 0)[joined] > links.lines)
+    links.refuse(undefined.any(axis=0), "this link joins a node that no earlier line defines")
+    if (_index(header, "N"), _index(header, "L")) != (len(nodes), len(links)):
+        found = f"{len(nodes)} and {len(links)}"
+        raise UserError(f"the header promises {header['N']} nodes and {header['L']} links, but there are {found}")
+    if "base" in header and parse_number(header["base"], "base=") < 0:
+        raise UserError("base= cannot be negative")
+    terminals = []
+    for name, linked in (("start", targets), ("end", sources)):
+        fits = numbers == _index(header, name) if name in header else np.bincount(linked, minlength=len(nodes)) == 0
+        if fits.sum() != 1:
+            raise UserError(f"a network needs exactly one {name} node, and this one has {fits.sum()}")
+        terminals.append(int(fits.argmax()))
+    return Slf(header, nodes, links, sources, targets, *terminals)
+
+
+def _index(header: dict[str, str], name: str) -> int:
+    value = header.get(name, "")
+    if not value.isdecimal() or len(value) > 12:
+        raise UserError(not_whole(name))
+    return int(value)
 
 
 def parse_slf(text: str, path: str) -> WordNetwork:
@@ -81,47 +95,22 @@ def parse_slf(text: str, path: str) -> WordNetwork:
 
 def network_of(slf: Slf, path: str) -> WordNetwork:
     """Words may be on nodes or on links. Acoustic scores and times are not part of a network."""
-    builder = NetworkBuilder()
-    entries = {node: builder.node() for node in slf.nodes}
-    exits = dict(entries)
     try:
-        for node, fields in slf.nodes.items():
-            if (word := word_of(fields)) is not None:
-                exits[node] = builder.node()
-                builder.arc(entries[node], exits[node], word)
-        for source, target, fields in slf.links:
-            builder.arc(exits[source], entries[target], word_of(fields), natural_log(fields, "l", slf.header))
+        logs = slf.natural_logs("l")
     except UserError as error:
         raise error.at(path) from None
-    return builder.build(entries[slf.start], exits[slf.end])
-
-
-def _fields(line: str) -> dict[str, str]:
-    found = _FIELD.findall(line)
-    if not found:
-        raise UserError(f"expected fields such as I=0 W=WORD, not {excerpt(line)}")
-    return {_SHORT_NAMES.get(name, name): value for name, value in found}
-
-
-def _index(fields: dict[str, str], name: str) -> int:
-    value = fields.get(name, "")
-    if not value.isdecimal() or len(value) > 12:
-        raise UserError(f"{name}= must be given a whole number")
-    return int(value)
-
-
-def word_of(fields: dict[str, str]) -> str | None:
-    word = "".join(split_fields(fields.get("W", "")))
-    return None if word in ("", NULL_WORD) else word
-
-
-def natural_log(fields: dict[str, str], name: str, header: dict[str, str]) -> float:
-    if name not in fields:
-        return 0.0
-    value, base = parse_number(fields[name], f"{name}="), float(header.get("base", math.e))
-    if (base == 0 and value <= 0) or abs(value) > 1e12:
-        raise UserError(f"{name}={value:g} is no probability with base={base:g}")
-    return value * math.log(base) if base else math.log(value)
+    names, link_words, node_words = slf.words()
+    # A node with a word becomes two, with the word between them.
+    worded, exits = np.flatnonzero(node_words), np.arange(len(slf.nodes))
+    exits[worded] = len(slf.nodes) + np.arange(len(worded))
+    columns = (
+        np.append(worded, exits[slf.sources]),
+        np.append(exits[worded], slf.targets),
+        np.append(node_words[worded], link_words) + NO_WORD,
+        np.append(np.zeros(len(worded)), logs),
+    )
+    arcs = list(zip(*(column.tolist() for column in columns), strict=True))
+    return WordNetwork(names[1:], arcs, len(slf.nodes) + len(worded), slf.start, int(exits[slf.end]))
 
 
 def format_slf(network: WordNetwork) -> str:
@@ -164,14 +153,12 @@ def _without_needless_nulls(links: list[tuple[int, int, float]], nulls: range) -
 
 def format_nodes(names: list[str], links: list[tuple[int, int, float]], start: int, end: int, decimals: int) -> str:
     """Only what lies on a path from the start to the end, since a reader knows those by their lack of links."""
-    # Each link's word is its own number, by which trimming tells the links that remain.
-    arcs = [(source, target, index, log) for index, (source, target, log) in enumerate(links)]
-    remaining = WordNetwork(list(map(str, range(len(links)))), arcs, len(names), start, end).trimmed().words
-    links = [links[int(index)] for index in remaining]
-    kept = {node for link in links for node in link[:2]}
-    numbers = {node: number for number, node in enumerate(sorted(kept | {start, end}))}
-    rows = sorted((numbers[target], numbers[source], log) for source, target, log in links)
-    lines = ["VERSION=1.0", f"N={len(numbers):<4} L={len(rows):<5}"]
-    lines += [f"I={number:<4} W={quote(names[node]):19} " for node, number in numbers.items()]
-    lines += [f"J={j:<5} S={s:<4} E={e:<4} l={log:<8.{decimals}f} " for j, (e, s, log) in enumerate(rows)]
-    return "\n".join(lines) + "\n"
+    table = np.array(links).reshape(-1, 3)
+    kept = np.array(on_paths(len(names), start, end, links))
+    table = table[kept[table[:, :2].astype(int)].all(axis=1)]
+    kept[[start, end]] = True
+    table[:, :2] = (np.cumsum(kept) - 1)[table[:, :2].astype(int)]
+    table = np.column_stack([np.arange(len(table)), table[np.lexsort((table[:, 2], table[:, 0], table[:, 1]))]])
+    lines = ["VERSION=1.0\n", f"N={kept.sum():<4} L={len(table):<5}\n"]
+    lines += [f"I={n:<4} W={quote(names[node]):19} \n" for n, node in enumerate(np.flatnonzero(kept).tolist())]
+    return "".join(lines) + RowFormat(f"J=%-5d S=%-4d E=%-4d l=%-8.{decimals}f \n").write(table).decode()

@@ -66,7 +66,7 @@ def prepare_shared(bench):
         "mm-lm -n 2 -o bigram.arpa train.mlf && mm-lm -o trigram.arpa train.mlf",
         "mm-decode -m am --lm bigram.arpa --nbest 50 --lattices lattices -S wav.scp -o nbest.mlf",
         "ls lattices/*.lat > lattices.scp",
-        "mm-align -m am -I test.mlf --level phone -S wav.scp | cut -d ' ' -f 1-3 > phones.mlf",
+        "mm-align -m am -I test.mlf --level phone -S wav.scp | cut -d ' ' -f 1-3 | sed s/.rec/.lab/ > phones.mlf",
         "mkdir -p start && $ROOT/bin/htk/HInit -I phones.mlf -l IY -S coded.scp -M start proto",
         "cat lattices/*.lat | grep -o 'W=[^ !]*' | cut -c 3- | sort -u | grep . > lattice.words",
         "printf '%s\n' '<s>' '</s>' | sort -u - lattice.words | sed 's/$/ sil/' > lattice.dict",

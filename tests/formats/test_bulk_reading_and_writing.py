@@ -11,9 +11,11 @@ from mmtk.core.definitions import Definitions, Gaussian, Hmm, Macro, Mixture, St
 from mmtk.core.errors import UserError
 from mmtk.formats import bulk_writing, labels, mmf_scanner
 from mmtk.formats.bulk_writing import RowFormat
+from mmtk.formats.lattice import read_lattice
 from mmtk.formats.mlf_patterns import parse_entries
 from mmtk.formats.mmf_reader import MacroReader
 from mmtk.formats.mmf_writer import format_macros
+from mmtk.formats.slf import parse_slf
 
 
 def awkward_numbers(count):
@@ -129,3 +131,32 @@ def test_more_words_than_the_first_table_holds():
     words = [f"w{number}" for number in range(70_000)] * 2
     found = labels.parse_mlf("\n".join(["#!MLF!#", '"*/u.lab"', *words, "."]), "mlf")
     assert [label.name for label in found.best("u")] == words
+
+
+def test_lattice_fields_in_every_spelling(tmp_path):
+    (path := tmp_path / "x.lat").write_text(
+        '# I=9\nbase=10 lmscale=2\nNODES=3 LINKS=3\n  NODE=7 time=0.30000000000000004 WORD="A B"\n'
+        "I=5\nI=2\tt=1e0 W=x\\ y\nJ=0 S=7 E=2 a=-1 d=:l=5,0.1: xlanguage=3\n"
+        "LINK=1 START=5 END=7 acoustic=-2 language=-3\nJ=2 S=5 E=2 W='em r=-4\n"
+    )
+    lattice = read_lattice(str(path), lambda word: False)
+    assert lattice.times.tolist() == [0, 3_000_000, 10_000_000]
+    assert [lattice.words[word] for word in lattice.links.words] == ["A B", "'em", "x y"]
+    assert lattice.scores / np.log(10) == pytest.approx([-8, -4, -1])
+
+
+@pytest.mark.parametrize(
+    ("lines", "fault"),
+    [
+        ("I=0;I=0;J=0 S=0 E=0", "3: this node is defined twice"),
+        ("I=0;J=0 S=0 E=1;I=1", "3: this link joins a node"),
+        ("I=0;I=1;J=0 S=0 E=4", "4: this link joins a node"),
+        ("I=0;I=1;J=0 S=0 E=x", "4: E= must be given a whole"),
+        ("I=0;I=1;J=0 S=0 E=1 l=high", "4: l= should be a number"),
+        ("I=0;I=1 L=sub;J=0 S=0 E=1", "3: sub-lattices"),
+        ("I=0;stray", "3: expected fields"),
+    ],
+)
+def test_a_faulty_network_is_refused_with_its_line(lines, fault):
+    with pytest.raises(UserError, match=fault):
+        parse_slf("N=2 L=1\n" + lines.replace(";", "\n"), "x")

@@ -11,7 +11,7 @@ from mmtk.core.arrays import Bytes, DoubleMatrix, Doubles, IntMatrix, Ints, Long
 from mmtk.core.kernel import helper, kernel
 from mmtk.formats.bulk_reading import EXACT_POWERS
 
-# For fewer values, loading the kernel takes longer than it saves.
+# Until a process has written this many values, loading the kernel takes longer than it saves.
 SMALLEST_TABLE = 20_000
 _FIELD = re.compile(r"(.*?)%(?:-(\d+))?(?:\.(\d))?([defgs])", re.DOTALL)
 _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E, _G, _S = b" +-.0egs"
@@ -25,6 +25,8 @@ class _Texts(NamedTuple):
 
 class RowFormat:
     """A layout has the fields %d, %.Nf, %.Ne, %.Ng and %s, each perhaps padded as in %-9d. %s takes a word's number."""
+
+    _values_so_far = 0
 
     def __init__(self, layout: str, words: Sequence[str] = ()) -> None:
         found = list(_FIELD.finditer(layout))
@@ -45,7 +47,8 @@ class RowFormat:
     def _write(self, table: np.ndarray, counts: np.ndarray | None) -> tuple[bytes, np.ndarray]:
         table = np.ascontiguousarray(table, float).reshape(-1, len(self._fields))
         counts = np.minimum(np.full(len(table), table.shape[1]) if counts is None else counts, table.shape[1])
-        if table.size < SMALLEST_TABLE:
+        RowFormat._values_so_far += table.size
+        if RowFormat._values_so_far < SMALLEST_TABLE or not len(table):
             rows = [self._by_python(row[:count]) for row, count in zip(table.tolist(), counts.tolist(), strict=True)]
             return b"".join(rows), starts_of(list(map(len, rows)))[1:]
         lengths = np.diff(self._texts.starts)

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from mmtk.core.definitions import Definitions, Flattened, State, Values, listing
 from mmtk.core.errors import UserError
 from mmtk.core.kinds import parse_kind
 from mmtk.core.phone_names import base_phone
-from mmtk.core.wildcards import matcher
+from mmtk.core.wildcards import matcher, matching
 from mmtk.features.streams import standard_streams
 from mmtk.formats.base_classes import format_base_classes, format_regression_tree
 from mmtk.formats.edit_scripts import Edit, read_edits
@@ -159,8 +161,7 @@ class _Editor:
         names, questions = [self.definitions.name_of(item.hmm) for item in items], self._forest.questions
         states, gain = [item.get() for item in items], edit.number(0, 0, _LARGE)
         moments = state_clustering.state_moments(states, self._occupancies_of(states))
-        rows = [[fits(name) is not None for name in names] for fits in map(matcher, questions.values())]
-        answers = np.array(rows, bool).reshape(len(questions), len(names)).T
+        answers = _answers(tuple(questions.values()), tuple(names))
         limits, merges = TyingLimits(gain, self._least_occupancy), self.command.switch("TREEMERGE", True)
         tree, members = state_clustering.grow_state_tree(
             moments, answers, list(questions), limits, edit.arguments[1], merges
@@ -258,6 +259,16 @@ class _Editor:
     def _gaussians_in(self, edit: Edit) -> list[Any]:
         parts = self._parts(edit, "~h", "~s", "~m", MIXTURE) if edit.items else []
         return [inner for part in parts for inner in getattr(part, "gaussians", [part])]
+
+
+@lru_cache(1)
+def _answers(questions: tuple[tuple[str, ...], ...], names: tuple[str, ...]) -> np.ndarray:
+    """Names by questions. Questions share most of their patterns, and the trees of one phone their names."""
+    patterns = {pattern: row for row, pattern in enumerate(set(chain.from_iterable(questions)))}
+    fitting = (set(matching([pattern], names)) for pattern in patterns)
+    table = np.array([list(map(own.__contains__, names)) for own in fitting], bool).reshape(-1, len(names))
+    rows = [table[list(map(patterns.__getitem__, question))].any(axis=0) for question in questions]
+    return np.array(rows, bool).reshape(-1, len(names)).T
 
 
 def _run(command: Command) -> None:

@@ -6,10 +6,12 @@ from mmtk.core.kinds import WAVEFORM
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.core.track import Audio, Track
 from mmtk.features.qualifiers import static_width
+from mmtk.formats.bulk_writing import RowFormat
 from mmtk.formats.parameters import HEADER_SIZE, read_header
 from mmtk.htk.command import DATA_FLAGS, Command, Tool
 from mmtk.htk.data_io import DataReader, data_file
 
+_INDENT = "\n      "
 _FLAGS = {
     "e": "i  last sample",
     "h": "  print the source's header",
@@ -46,7 +48,7 @@ def _component_names(track: Track) -> list[str]:
 
 def _wrapped(head: str, items: list[str], width: int) -> str:
     rows = ["".join(f"{item:>8}" for item in items[first : first + width]) for first in range(0, len(items), width)]
-    return f"{head:6}" + "\n      ".join(rows)
+    return f"{head:6}" + _INDENT.join(rows)
 
 
 def _list_file(command: Command, reader: DataReader, argument: str) -> None:
@@ -72,17 +74,19 @@ def _list_file(command: Command, reader: DataReader, argument: str) -> None:
         bar("Observation Structure")
         print(_wrapped("x:", _component_names(track), width))
     first, last = command.integer("s", 0), min(command.integer("e", len(track.frames)), len(track.frames) - 1)
-    rows = [] if command.has("z") else track.frames[first : last + 1].tolist()
-    if rows and not command.has("r"):
+    frames = track.frames[first : first if command.has("z") else last + 1]
+    if len(frames) and not command.has("r"):
         bar(f"Samples: {first}->{last if command.has('e') else -1}")
     if is_wave:
-        for start in range(0, len(rows), width):
+        for start in range(0, len(frames), width):
             head = "" if command.has("r") else f"{first + start:5}: "
-            print(head + "".join(f"{row[0]:7.0f}" for row in rows[start : start + width]))
+            print(head + "".join(f"{sample:7.0f}" for sample in frames[start : start + width, 0].tolist()))
+    elif command.has("r"):
+        print(RowFormat("%.6e " * track.dimensions + "\n").write(frames).decode(), end="")
     else:
-        for index, row in enumerate(rows, first):
-            raw = command.has("r")
-            print("".join(f"{x:e} " for x in row) if raw else _wrapped(f"{index}:", [f"{x:.3f}" for x in row], width))
+        layout = _INDENT.join("%8.3f" * min(width, left) for left in range(track.dimensions, 0, -width))
+        for index, row in enumerate(frames.tolist(), first):
+            print(f"{index}:".ljust(6) + layout % tuple(row))
     if not command.has("r"):
         bar("END")
 

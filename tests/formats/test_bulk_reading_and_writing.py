@@ -34,7 +34,7 @@ def test_numbers_are_written_as_python_writes_them(field):
     assert RowFormat(f"x={field}\n").rows(numbers) == [f"x={field % number}\n".encode() for number in numbers.tolist()]
 
 
-@pytest.mark.parametrize("smallest", [0, 100])
+@pytest.mark.parametrize("smallest", [0, 10**18])
 def test_rows_hold_words_and_may_be_short(smallest, monkeypatch):
     monkeypatch.setattr(bulk_writing, "SMALLEST_TABLE", smallest)
     table = np.array([[-12, 0, 0.25], [3, 1, 0.5], [10**17, 2, 0.75], [7, 1, 1]])

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint bench
+.PHONY: install docs demo test lint bench
 
 install: $(INSTALLED)
 
@@ -15,6 +15,9 @@ $(INSTALLED): setup.cfg pyproject.toml
 
 demo: install
 	bin/mmtk demo
+
+docs: install
+	$(VENV)/python docs/make_reference.py
 
 lint: install
 	$(VENV)/ruff check .

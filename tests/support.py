@@ -60,11 +60,6 @@ def error_rate(score_output):
     return float(re.search(r"WER: ([\d.]+)%", score_output)[1])
 
 
-def documented_commands(page):
-    """The shell blocks of a page that are marked to be run by a test."""
-    return re.findall(r"<!-- tested -->\n```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-
 def random_hmms(random, unit_names, dimensions=2, tee=()):
     """Small models with two Gaussians a state, and with skips and several ways in."""
     counts = random.integers(1, 3, len(unit_names))

@@ -8,7 +8,6 @@ import numpy as np
 
 from mmtk.batch.output import Outputs
 from mmtk.core.ink import Group, Ink, Stroke
-from mmtk.core.resources import LIBRARY
 from mmtk.core.transcription import Label
 from mmtk.corpora.listing import Utterance
 from mmtk.corpora.sample import sample_utterances
@@ -54,12 +53,6 @@ def _takes(folder: str, _: Outputs) -> None:
     example_takes.main(folder)
 
 
-def _gaze(folder: str, outputs: Outputs) -> None:
-    for path in sorted((LIBRARY / "gaze").iterdir()):
-        if path.suffix != ".md":
-            outputs.write(f"{folder}/{path.name}", path.read_bytes())
-
-
 def _tabletop(folder: str, outputs: Outputs) -> None:
     from mmtk.standin.tabletop import Script, Simulation
 
@@ -97,7 +90,6 @@ EXAMPLES: dict[str, Callable[[str, Outputs], None]] = {
     "speech": _speech,
     "commands": _commands,
     "takes": _takes,
-    "gaze": _gaze,
     "tabletop": _tabletop,
     "ink": _ink,
 }

@@ -34,8 +34,9 @@ class Command(click.Command):
         return [*(f"{p.opts[0]} {p.make_metavar(ctx)}" for p in required), *super().collect_usage_pieces(ctx)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Options"):
-            formatter.write_dl([_row(p, ctx) for p in self.get_params(ctx) if isinstance(p, click.Option)], col_max=26)
+        if rows := [_row(p, ctx) for p in self.get_params(ctx) if isinstance(p, click.Option)]:
+            with formatter.section("Options"):
+                formatter.write_dl(rows, col_max=26)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):

@@ -74,7 +74,7 @@ def run(recipe: str, arguments: tuple[str, ...]) -> None:
 
 
 @tool("mmtk example speech corpus", group=main)
-@click.argument("kind", type=click.Choice(["speech", "commands", "takes", "gaze", "tabletop", "ink"]), metavar="KIND")
+@click.argument("kind", type=click.Choice(["speech", "commands", "takes", "tabletop", "ink"]), metavar="KIND")
 @click.argument("folder", type=OUTPUT, metavar="DIR")
 def example(run: Run, kind: str, folder: str) -> str:
     """Write a small synthetic corpus into a new folder, to try the tools and the manual's examples on.
@@ -83,7 +83,6 @@ def example(run: Run, kind: str, folder: str) -> str:
     speech     sentences with typed transcripts, and a wrist movement for each
     commands   single words, each with a gesture
     takes      long recordings of speech and markers, with ELAN tiers
-    gaze       an EyeLink file for one of the sentences, with its areas and their words
     tabletop   three depth recordings of a hand that moves an object
     ink        annotated pages of print, and a sketched chart
     """

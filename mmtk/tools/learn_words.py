@@ -276,7 +276,7 @@ def fit(run: Run, truth: str, evidence: list[str], output: str) -> str:
     return f"fitted the weights to {counted(len(labels), 'label')}"
 
 
-@tool("mm-learn-words score --truth truth.tsv --against ink.tsv readings.tsv | mm-report --text", group=main)
+@tool("mm-learn-words score --truth truth.tsv --against ink ink.tsv readings.tsv | mm-report --text", group=main)
 @_truth_option
 @click.argument("readings", nargs=-1, required=True, type=INPUT)
 @click.option("--system", default="result", metavar="NAME", help="The system's name in the rows.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from mmtk.core.suffixes import LATTICES, RECORDINGS
 from mmtk.tools._common import ANY_NUMBER, INPUT, MODEL, Number, Run, counted, inputs_option, output_option, tool
 from mmtk.tools._decoding import Decoding, Session, is_lattice, search_options
 from mmtk.tools._live_search import stream_options, take_streaming
@@ -63,7 +64,7 @@ def main(
             return TermReport(LatticeOptions(session.listen_for(lines, [])), wanted, threshold)
 
         return search_streams(run, given, streaming, inputs, lists, output, prepare)
-    sources = run.sources(inputs, lists)
+    sources = run.sources(inputs, lists, (*RECORDINGS, *LATTICES))
     if all(is_lattice(source.path) for source in sources):
         rescoring, biases = rescoring_of(
             given.lm, given.classes, given.lm_scale, given.penalty, given.bias, given.bias_scale

@@ -2,7 +2,7 @@
 # Learning new words from speech and handwriting, over series of five meetings (Kaiser, 2007).
 #   --model DIR     An acoustic model from recipes/librispeech. [default: that recipe is run first]
 #   --loss RATE     The share of strokes that the simulated board loses. [default: 0.03]
-#   --meetings DIR  Your own meetings, laid out as README.md says.
+#   --own DIR       Your own meetings, laid out as README.md says.
 
 # shellcheck source=lib/recipe.sh
 . "$(dirname "$0")/../../lib/recipe.sh"
@@ -10,14 +10,14 @@ model='' loss=0.03 own=''
 own_option() {
     case $1 in
         --model) model=$(absolute "$2") ;;
-        --meetings) own=$(absolute "$2") ;;
+        --own) own=$(absolute "$2") ;;
         --loss) loss=$2 ;;
         *) return 1 ;;
     esac
 }
 begin "$@"
 [[ $loss =~ ^0(\.[0-9]+)?$ ]] || fail "--loss takes a number from 0 to below 1" 2
-[ -z "$own" ] || [ -n "$model" ] || fail "--meetings needs --model" 2
+[ -z "$own" ] || [ -n "$model" ] || fail "--own needs --model" 2
 [ -z "$model" ] || [ -f "$model/model.json" ] || fail "$model is no model folder" 2
 
 hmms=(--deltas 1 --states 14 --viterbi --passes 8)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Intent from speech and gesture, after Rossiter (2011), on a stand-in built from Speech Commands and UTD-MHAD.
-# With --corpus DIR it runs on your own recordings instead, and --trunk HIP,NECK names their markers (see README.md).
+# With --own DIR it runs on your own recordings instead, and --trunk HIP,NECK names their markers (see README.md).
 
 # shellcheck source=lib/recipe.sh
 . "$(dirname "$0")/../../lib/recipe.sh"
@@ -8,7 +8,7 @@
 own_corpus='' trunk=hip,neck
 own_option() {
     case $1 in
-        --corpus) own_corpus=$(absolute "$2") ;;
+        --own) own_corpus=$(absolute "$2") ;;
         --trunk) trunk=$2 ;;
         *) return 1 ;;
     esac

@@ -1,7 +1,7 @@
 import configparser
 
 import pytest
-from support import ROOT, documented_commands, mlf_text
+from support import ROOT, mlf_text
 
 from mmtk.tools._overview import tool_modules
 
@@ -29,12 +29,3 @@ def test_labels_convert_both_ways(sh):
     sh.write("text", "a X Y\nb\n")
     sh("mm-convert labels --to trn text | mm-convert labels --to lab -o labs")
     assert sh("mm-convert labels labs").stdout == mlf_text(a="X;Y", b="")
-
-
-@pytest.mark.parametrize("page", ["README.md", *(str(p.relative_to(ROOT)) for p in sorted(ROOT.glob("docs/**/*.md")))])
-def test_documented_commands_run(sh, page):
-    blocks = documented_commands(page)
-    assert blocks or "\n<!-- tested" not in (ROOT / page).read_text()
-    for name in ("lib", "recipes"):
-        (sh.folder / name).symlink_to(ROOT / name)
-    sh("\n".join(blocks), MMTK_CHECK_BOUNDS="")

@@ -45,6 +45,6 @@ def test_speakers_come_from_folders_or_ids(sh):
 
 
 def test_an_example_leaves_a_used_folder_alone(sh):
-    sh.write("mine/areas.csv", "mine")
-    assert "holds files already" in sh("mmtk example gaze mine", 1).stderr
-    assert sh.read("mine/areas.csv") == "mine"
+    sh.write("mine/board.inkml", "mine")
+    assert "holds files already" in sh("mmtk example ink mine", 1).stderr
+    assert sh.read("mine/board.inkml") == "mine"

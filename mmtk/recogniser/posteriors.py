@@ -10,11 +10,11 @@ from mmtk.formats.script import Source
 from mmtk.recogniser.folder import open_folder, write_folder
 from mmtk.recogniser.front_end import FeatureReader, FrontEnd
 from mmtk.recogniser.model import Model
-from mmtk.recogniser.speller import PLACES, SILENCE, Alphabet, Speller, letter_hmms
+from mmtk.recogniser.speller import PLACES, SILENCE, Alphabet, Speller, SpeltWords, letter_hmms
 
 KIND = "posteriors"
 _CLOSED = -1e6
-_LM_SCALE, _PENALTY, _BEAM = 0.2, -2.0, 15.0
+_LM_SCALE, _PENALTY, _BEAM = 0.3, -2.0, 15.0
 _ROUNDING = 1e-3
 
 
@@ -46,4 +46,5 @@ def load_posterior_model(path: str) -> tuple[Model, Speller]:
         alphabet, period = Alphabet(tokens, blank, separator), int(folder.number("period", 1, 2**31))
         front_end, hmms = FrontEnd(Settings(), len(tokens), period, False), letter_hmms(alphabet)
         weights = folder.number("lm_scale", 0), folder.number("penalty"), folder.number("beam", 1e-9)
-        return Model(KIND, front_end, hmms, None, SILENCE, *weights), Speller(alphabet, hmms.units)
+        words = SpeltWords(alphabet)
+        return Model(KIND, front_end, hmms, words, SILENCE, *weights), Speller(words, hmms.units)

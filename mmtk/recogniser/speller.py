@@ -6,8 +6,8 @@ A letter's unit is the letter and then any blanks. Between two words stands the 
 import re
 import unicodedata
 from collections.abc import Sequence
-from copy import copy
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ SPELT_WORD, PLACES = "!SPELT", 4
 MIDDLE, FIRST, LAST, ONLY = range(PLACES)
 # Only the ends of a recording should do without a separator.
 _NO_SEPARATOR = 1e-4
-_DOUBLED, _CLOSING, _JOINT = "~doubled", "~last", " "
+_DOUBLED, _CLOSING = "~doubled", "~last"
 
 
 class Alphabet(NamedTuple):
@@ -35,44 +35,38 @@ class Alphabet(NamedTuple):
     def letters(self) -> dict[str, int]:
         """Longer tokens are marks such as <unk>."""
         marks = (self.blank, self.separator)
-        return {t: i for i, t in enumerate(self.tokens) if len(t) == 1 and not t.isspace() and i not in marks}
+        return {t: i for i, t in enumerate(self.tokens) if len(t) == 1 and i not in marks}
 
 
-class Speller(Lexicon):
-    """Any word that the alphabet can spell, as it stands or as it is read out."""
+class SpeltWords(Dictionary):
+    """Any word that the alphabet can spell, as it stands or as it is read out. Its phones are letters."""
 
-    def __init__(self, alphabet: Alphabet, units: dict[str, int]) -> None:
-        super().__init__(units, Dictionary({}), SILENCE, habits=Habits(1 - _NO_SEPARATOR**2))
-        self.alphabet, letters = alphabet, [*alphabet.letters, _JOINT]
+    def __init__(self, alphabet: Alphabet) -> None:
+        super().__init__({})
+        self.alphabet, letters = alphabet, alphabet.letters
         self._letters = {fold(letter): letter for letter in letters} | {letter: letter for letter in letters}
-        self._known[SPELT_WORD] = [Spelling(SPELT_WORD, SPELT_WORD, (SPELT_WORD,), (units[SPELT_WORD],), 0.0)]
 
-    def with_words(self, entries: dict[str, list[Pronunciation]]) -> "Speller":
-        other = copy(self)
-        other.dictionary = Dictionary(self.dictionary.entries | entries)
-        other._known = {word: known for word, known in self._known.items() if word not in entries}
-        return other
+    def lookup(self, word: str) -> list[Pronunciation]:
+        letters: tuple[Any, ...] = tuple(map(self._letters.get, word))
+        if letters and None not in letters:
+            return [Pronunciation(letters)]
+        from mmtk.language.typed_text import english_readings, typed_words
 
-    def spell(self, word: str) -> list[Spelling]:
-        if word not in self._known:
-            if is_silence_mark(word) or word in self.dictionary.entries or word == CLOSING_WORD:
-                return super().spell(word)
-            spelt = [self._as_letters(word.strip())]
-            if not spelt[0] and word[:1] not in "<[{(!+":
-                spelt = list(dict.fromkeys(map(self._as_letters, self._readings(word))))
-            self._known[word] = [Spelling(word, word, names, self._units_of(names), 0.0) for names in spelt if names]
-        return self._known[word]
+        # Marks such as [noise] are not spelt, and punctuation is for the reader of a transcript to remove.
+        if word[:1] in "[<" or typed_words(word) != [word]:
+            return []
+        if as_written := self._spelt([word]):
+            return [Pronunciation(as_written)]
+        is_english = "".join(self.alphabet.letters).isascii()
+        readings = [reading.split() for reading in english_readings(word)] if is_english else [re.split("[-_./]", word)]
+        return [Pronunciation(spelt) for spelt in dict.fromkeys(map(self._spelt, readings)) if spelt]
 
-    def require_all(self, words: list[str]) -> None:
-        if missing := [word for word in dict.fromkeys(words) if not self.spell(word)]:
-            cause = f"the model has no letters for {listing(missing, 5)}"
-            raise UserError(cause, remedy=f"write that as it is said, with {''.join(sorted(self.alphabet.letters))}")
-
-    def _as_letters(self, text: str) -> tuple[str, ...]:
-        letters = tuple(map(self._letters.get, text))
-        if None in letters:
-            letters = tuple(self._letters.get(plain) for sign in text for plain in self._plain(sign))
-        return () if None in letters else letters  # type: ignore[return-value]
+    def _spelt(self, parts: list[str]) -> tuple[str, ...]:
+        letters = []
+        for part in parts:
+            if own := [self._letters.get(plain, "") for sign in part for plain in self._plain(sign)]:
+                letters += [self.alphabet.tokens[self.alphabet.separator], *own]
+        return tuple(letters[1:]) if all(letters) else ()
 
     def _plain(self, sign: str) -> str:
         """In the alphabet's letter case, and without an accent that it lacks."""
@@ -80,19 +74,36 @@ class Speller(Lexicon):
             return sign
         return "".join(part for part in unicodedata.normalize("NFKD", sign) if not unicodedata.combining(part))
 
-    def _readings(self, word: str) -> list[str]:
-        from mmtk.language.typed_text import english_readings
 
-        if "".join(self.alphabet.letters).isascii():
-            return english_readings(word)
-        return [_JOINT.join(re.split(r"[-_./]", word)).strip()]
+class Speller(Lexicon):
+    """Results show a word's letters, while its units also know whether a letter is doubled, or the last."""
+
+    def __init__(self, words: SpeltWords, units: dict[str, int]) -> None:
+        super().__init__(units, words, SILENCE, habits=Habits(1 - _NO_SEPARATOR**2))
+        self.alphabet, self._words = words.alphabet, words
+        self._known[SPELT_WORD] = [Spelling(SPELT_WORD, SPELT_WORD, (SPELT_WORD,), (units[SPELT_WORD],), 0.0)]
+
+    def with_words(self, entries: dict[str, list[Pronunciation]]) -> "Speller":
+        words = SpeltWords(self.alphabet)
+        words.entries = self._words.entries | entries
+        return Speller(words, self.units)
+
+    def spell(self, word: str) -> list[Spelling]:
+        if word not in self._known:
+            if is_silence_mark(word) or word in self._words.entries or word == CLOSING_WORD:
+                return super().spell(word)
+            spelt = [pronunciation.phones for pronunciation in self._words.lookup(word)]
+            self._known[word] = [Spelling(word, word, letters, self._units_of(letters), 0.0) for letters in spelt]
+        return self._known[word]
+
+    def require_all(self, words: list[str]) -> None:
+        if missing := [word for word in dict.fromkeys(words) if not self.spell(word)]:
+            cause = f"the model has no letters for {listing(missing, 5)}"
+            raise UserError(cause, remedy=f"write that as it is said, with {''.join(sorted(self.alphabet.letters))}")
 
     def _units_of(self, letters: tuple[str, ...]) -> tuple[int, ...]:
-        units = self.units
-        inner = [
-            units[one + _DOUBLED if one == after else one] for one, after in zip(letters, letters[1:], strict=False)
-        ]
-        return (*inner, units[letters[-1] + _CLOSING])
+        inner = [one + _DOUBLED if one == after else one for one, after in pairwise(letters)]
+        return tuple(map(self.units.__getitem__, (*inner, letters[-1] + _CLOSING)))
 
 
 def letter_hmms(alphabet: Alphabet) -> HmmSet:
@@ -109,8 +120,7 @@ def letter_hmms(alphabet: Alphabet) -> HmmSet:
     }
     matrices["pause"][1, -1] = _NO_SEPARATOR
     gap = [blank, separator, blank]
-    units = {SILENCE: (gap, "pause"), GARBAGE: (gap, "joint")}
-    units |= dict.fromkeys((_JOINT, _JOINT + _DOUBLED), (gap, "joint"))
+    units = {SILENCE: (gap, "pause"), GARBAGE: (gap, "joint"), tokens[separator]: (gap, "joint")}
     units[SPELT_WORD] = ([len(tokens) + place for place in (FIRST, MIDDLE, LAST, ONLY)], "spelt")
     for letter, token in alphabet.letters.items():
         units[letter], units[letter + _DOUBLED] = ([token, blank], "letter"), ([token, blank], "doubled")

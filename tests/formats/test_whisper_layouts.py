@@ -1,4 +1,4 @@
-"""Whisper's JSON. The first two were written by openai-whisper 20250625 and transformers, from a LibriSpeech reading."""
+"""Whisper's JSON. The first two are cut from what openai-whisper and transformers wrote for a LibriSpeech reading."""
 
 import json
 import math
@@ -9,8 +9,8 @@ from mmtk.core.errors import UserError
 from mmtk.formats.whisper import parse_whisper
 
 OWN = """{"text": " which contains", "segments": [{"id": 0, "seek": 0, "start": 0.0, "end": 4.98,
-"text": " which contains", "tokens": [50364, 597, 8306], "temperature": 0, "avg_logprob": -0.5254406495527788, "words": [
-{"word": " which", "start": 0.0, "end": 0.84, "probability": 0.6971684694290161},
+"text": " which contains", "tokens": [50364, 597, 8306], "temperature": 0, "avg_logprob": -0.5254406495527788,
+"words": [{"word": " which", "start": 0.0, "end": 0.84, "probability": 0.6971684694290161},
 {"word": " contains", "start": 0.84, "end": 1.6, "probability": 0.9897226095199585}]}], "language": "en"}"""
 CHUNKS = """{"text": " marriages and", "chunks": [{"text": " marriages", "timestamp": [3.52, 3.52]},
 {"text": " and", "timestamp": [3.52, 4.74]}]}"""

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mmtk.batch.runner import Notes
 from mmtk.core.bias import BiasLine
 from mmtk.core.hmmset import HmmSet
 from mmtk.core.lattice import Lattice
@@ -49,7 +50,7 @@ class Decoder:
             graph, gaussians or prepare_gaussians(hmms.mixtures), space.language_model, space.weights.lm_scale, False
         )
         self._local = threading.local()
-        self._margins: list[tuple[int, int]] = []
+        self._margins = Notes[tuple[int, int]]()
 
     def __call__(self, hearing: Hearing) -> list[Label]:
         return word_labels(self._search(hearing, self.pruning)[0], self.space.network, hearing.track.period)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from mmtk.batch.inputs import typical_input
 from mmtk.batch.output import Outputs, path_in
-from mmtk.batch.runner import Batch
+from mmtk.batch.runner import Batch, Notes
 from mmtk.core.errors import UserError
 from mmtk.core.track import Audio, Track
 from mmtk.features.analysis import analyse
@@ -30,6 +30,7 @@ class Extractor:
         self._has_config, self._rate = config is not None, rate
         source, typical = typical_input(sources, rate)
         self.record: Settings | None
+        self.other_rates = Notes[int]()  # than the record's, of audio that was analysed at its own rate
         if isinstance(typical, Audio):
             self.settings = config or default_settings(typical.rate)
             self.settings = replace(self.settings, sample_rate=sample_rate or self.settings.sample_rate)
@@ -61,7 +62,7 @@ class Extractor:
         if not self._has_config and self.settings.kind is None:
             raise UserError("is audio, and the other inputs are not", remedy="give each sort its own folder")
         if self.record and not self.settings.sample_rate and audio.rate != self.record.sample_rate:
-            self.record = replace(self.record, sample_rate=0)
+            self.other_rates.append(audio.rate)
         return analyse(audio, self.settings)
 
 
@@ -75,6 +76,8 @@ class FeatureFolder:
         outputs.allow_update([os.path.join(path, RECORD_NAME)])
         earlier = Records().of_folder(path)
         if earlier is None or (record and earlier.kind == record.kind and not differences(earlier, record)):
+            if earlier and record and earlier == replace(record, sample_rate=0):
+                self._record = earlier
             return
         names = {name for name in os.listdir(path) if name.endswith(FEATURE_SUFFIX)}
         if names - {source.id + FEATURE_SUFFIX for source in sources}:
@@ -108,7 +111,12 @@ class FeatureFolder:
         def write(source: Source) -> str:
             return self.write(source.id, format_parameters(extract(source), compressed, checksum, order))
 
-        return [path for _, path in batch.each(write, sources)]
+        # Old files are removed with the first new one, which must not happen on each worker of a cluster.
+        paths, done = list[str](), 0
+        while self._superseded and done < len(sources):
+            paths += [path_in(self._path, s.id, FEATURE_SUFFIX) for s in batch.passing(write, [sources[done]])]
+            done += 1
+        return paths + [path for _, path in batch.each(write, sources[done:])]
 
     def write_record(self, record: Settings | None) -> None:
         path = os.path.join(self._path, RECORD_NAME)

@@ -91,12 +91,17 @@ class FeatureReader:
             return
         totals: dict[str, np.ndarray] = {}
         room = _MOST_KEPT_BYTES
-        for source, track in batch.each(self.unnormalised, sorted(sources)):
-            speaker = speakers[source.id]
-            totals[speaker] = totals.get(speaker, 0) + normaliser.measure(track.frames)
+
+        def measure(source: Source) -> np.ndarray:
+            nonlocal room
+            track = self.unnormalised(source)
             room -= track.frames.nbytes
             if room > 0:
                 self._kept[source.id] = track
+            return normaliser.measure(track.frames)
+
+        for source, own in batch.each(measure, sorted(sources)):
+            totals[speakers[source.id]] = totals.get(speakers[source.id], 0) + own
         self._speaker_totals = {
             utterance: totals[speaker] for utterance, speaker in speakers.items() if speaker in totals
         }

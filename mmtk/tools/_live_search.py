@@ -37,9 +37,9 @@ def take_streaming(given: dict[str, Any]) -> Streaming | None:
     """Removes the values of `stream_options`. Nothing, if files are to be read whole."""
     live, causal, pause, longest, wait = map(given.pop, ("live", "causal", "pause", "longest", "wait"))
     if live:
-        refuse("does not go with --live", "causal", "lists", "speakers", "transforms", "lattices")
+        refuse("does not go with --live", "causal", "lists", "speakers", "transforms", "lattices", "scheduler", "shard")
     elif causal:
-        refuse("does not go with --causal", "wait", "transforms", "lattices", "nbest")
+        refuse("does not go with --causal", "wait", "transforms", "lattices", "nbest", "scheduler", "shard")
     else:
         refuse("goes with --live or --causal", "pause", "longest", "wait")
         return None

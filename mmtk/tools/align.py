@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.batch.output import path_in
+from mmtk.batch.shards import Shard
 from mmtk.search.options import ALIGNMENT_PRUNING
 from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, rate_option, tool
 from mmtk.tools._recognition import (
@@ -23,6 +24,7 @@ from mmtk.tools._recognition import (
     tier_option,
     with_guesses,
 )
+from mmtk.tools._scaling import scaling_options, share_of
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Transcription
@@ -59,6 +61,7 @@ _TIERED = {".textgrid": "textgrid", ".eaf": "elan"}
 @adaptation_options
 @pruning_options(ALIGNMENT_PRUNING.beam)
 @rate_option
+@scaling_options
 @inputs_option
 @click.option("-o", "--output", type=OUTPUT, default="-", metavar="PATH", help="Where to write; - is standard output.")
 def main(
@@ -77,6 +80,7 @@ def main(
     beam: float,
     max_active: int,
     rate: float | None,
+    shard: Shard | None,
     inputs: list[str],
     lists: list[str],
     output: str,
@@ -106,6 +110,7 @@ def main(
         raise click.UsageError("a neural model takes none of --quality, --g2p, --transforms and --level state")
     typed, paths = read_transcripts(labels, tier, sources)
     run.outputs.protect(paths)
+    sources = share_of(shard, sources, speakers)
     if target == "mlf" or to_one_file:
         run.outputs.check(output)
     transcripts = as_words(typed, lexicon.dictionary, is_silence_mark)

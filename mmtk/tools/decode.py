@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mmtk.batch.output import path_in
+from mmtk.batch.shards import Shard
 from mmtk.tools._common import OUTPUT, Number, Run, inputs_option, output_option, tool
 from mmtk.tools._decoding import Decoding, Session, decoding_options
 from mmtk.tools._live_search import stream_options, take_streaming
+from mmtk.tools._scaling import scaling_options, share_of
 
 if TYPE_CHECKING:
     from mmtk.live.reports import WordReport
@@ -36,6 +38,7 @@ _CLASS_STRINGS = 100
 )
 @click.option("--class-scores", is_flag=True, help="Write a score file whose classes are the sentences and !REJECT.")
 @stream_options
+@scaling_options
 @inputs_option
 @output_option
 def main(
@@ -45,6 +48,7 @@ def main(
     lattices: str | None,
     lattice_beam: float | None,
     class_scores: bool,
+    shard: Shard | None,
     inputs: list[str],
     lists: list[str],
     output: str,
@@ -86,7 +90,7 @@ def main(
     from mmtk.formats.script import Source
     from mmtk.search.hypotheses import nbest_labels
 
-    sources = run.sources(inputs, lists)
+    sources = share_of(shard, run.sources(inputs, lists), given.speakers)
     session = Session(run, given)
     session.listen(sources)
     decoder, beam = session.decoder, beam_of(session)

@@ -1,8 +1,12 @@
 """Turn audio or CSV tracks into HTK feature files."""
 
+from dataclasses import replace
+
 import click
 
+from mmtk.batch.shards import Shard
 from mmtk.tools._common import INPUT, MODEL, Run, folder_option, inputs_option, rate_option, speakers_option, tool
+from mmtk.tools._scaling import scaling_options, share_of
 
 
 @tool("mm-feats -o features audio/*.wav > features.scp")
@@ -16,6 +20,7 @@ from mmtk.tools._common import INPUT, MODEL, Run, folder_option, inputs_option, 
 )
 @speakers_option
 @rate_option
+@scaling_options
 @inputs_option
 @folder_option("The folder for ID.fea and frontend.cfg.")
 def main(
@@ -25,6 +30,7 @@ def main(
     sample_rate: int | None,
     speakers: str | None,
     rate: float | None,
+    shard: Shard | None,
     inputs: list[str],
     lists: list[str],
     output: str,
@@ -40,7 +46,8 @@ def main(
     from mmtk.features.provenance import read_settings
     from mmtk.recogniser.extraction import Extractor, FeatureFolder
 
-    sources = run.sources(inputs, lists)
+    listed = run.sources(inputs, lists)
+    sources = share_of(shard, listed, speakers)
     if model:
         from mmtk.recogniser.model import load_model
         from mmtk.tools._recognition import open_reader
@@ -52,11 +59,10 @@ def main(
         read = open_reader(run, front_end, sources, speakers, rate)
         paths = folder.write_all(read, settings, sources, run)
     else:
-        extractor = Extractor(sources, read_settings(config) if config else None, rate, sample_rate)
+        extractor = Extractor(listed, read_settings(config) if config else None, rate, sample_rate)
         folder = FeatureFolder(output, extractor.record, sources, run.outputs)
         paths = folder.write_all(extractor, extractor.settings, sources, run)
-        if paths:
-            # It no longer names a sample rate if the audio had several.
-            folder.write_record(extractor.record)
+        if paths and extractor.record and extractor.other_rates:
+            folder.write_record(replace(extractor.record, sample_rate=0))
     run.print_list(paths)
     return f"wrote {run.done(len(sources), 'feature file')} to {output}"

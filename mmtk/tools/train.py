@@ -1,9 +1,14 @@
 """Train HMMs for whole labels or for phones, in one command."""
 
+from __future__ import annotations
+
+import os
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
+from mmtk.batch.shards import Shard
 from mmtk.tools._common import (
     DICTIONARY,
     INPUT,
@@ -18,7 +23,12 @@ from mmtk.tools._common import (
     speakers_option,
     tool,
 )
+from mmtk.tools._live import refuse
 from mmtk.tools._recognition import speaker_map, tier_option
+from mmtk.tools._scaling import scaling_options
+
+if TYPE_CHECKING:
+    from mmtk.training.options import Trained
 
 _FROM_DATA = "  [default: from the data]"
 
@@ -82,6 +92,15 @@ _FROM_DATA = "  [default: from the data]"
 @click.option("--no-normalise", is_flag=True, help="Leave the level and the mean of the features as they are.")
 @click.option("--remove-mean", is_flag=True, help="Subtract each file's mean from a sensor's track, as HTK's _Z does.")
 @rate_option
+@click.option(
+    "--memory",
+    type=click.IntRange(0),
+    default=400,
+    metavar="MB",
+    help="Room for frames. The rest goes to the folder DIR.scratch, beside the output, while training lasts.",
+)
+@scaling_options
+@click.option("--merge", is_flag=True, help="With --init: INPUTS are the statistics that --shard wrote for one pass.")
 @inputs_option
 @folder_option()
 def main(
@@ -108,6 +127,9 @@ def main(
     no_normalise: bool,
     remove_mean: bool,
     rate: float | None,
+    memory: int,
+    shard: Shard | None,
+    merge: bool,
     inputs: list[str],
     lists: list[str],
     output: str,
@@ -116,7 +138,8 @@ def main(
 
     INPUTS are audio, features or CSV tracks. Label models learn from timed segments where the labels have times, and
     from whole files otherwise. Phone models need only the words of each file. Interrupted triphone training resumes
-    when the same command is given again.
+    when the same command is given again. With --init, --shard writes the statistics of one pass over its part, and
+    --merge makes the next model from those of all parts.
     """
     if init and (states or config or deltas is not None or no_normalise or remove_mean):
         raise click.UsageError("--init takes its states and front end from the model")
@@ -126,58 +149,84 @@ def main(
         raise click.UsageError(f"--units {units} {'takes no' if dictionary else 'needs a'} dictionary (-d)")
     if units != "triphone" and any(value is not None for value in (senones, central_states, questions, lda, sat)):
         raise click.UsageError("--senones, --central-states, --questions, --lda and --sat need --units triphone")
+    if (shard or merge) and (not init or units or passes):
+        raise click.UsageError(
+            "--shard and --merge make one pass over the model of --init, without --units or --passes"
+        )
+    if merge:
+        refuse("does not go with --merge", "shard", "scheduler", "lists")
+        if not inputs:
+            raise click.UsageError("--merge needs the folders that the shards wrote")
     from mmtk.batch.memory import reuse_freed_memory
+    from mmtk.batch.scratch import scratch_in
     from mmtk.features.provenance import read_settings
     from mmtk.formats.dictionary import read_dictionary
     from mmtk.formats.labels import read_labels
     from mmtk.formats.sidecars import read_transcripts
     from mmtk.recogniser.folder import check_destination
-    from mmtk.recogniser.model import KIND, load_model, save_model
-    from mmtk.training import continued, label_models, phone_models, phone_start
-    from mmtk.training.checkpoint import remove_checkpoint
+    from mmtk.recogniser.model import KIND, load_model
+    from mmtk.training import continued, label_models, phone_models, phone_start, shard_folder
     from mmtk.training.corpus import Corpus, labelled
     from mmtk.training.loading import FrontEndOptions
     from mmtk.training.options import TrainingOptions
 
     reuse_freed_memory()
-    sources = run.sources(inputs, lists)
-    check_destination(run.outputs, output, KIND)
+    sources = [] if merge else sorted(run.sources(inputs, lists))
+    check_destination(run.outputs, output, shard_folder.KIND if shard else KIND)
     pronunciations = read_dictionary(dictionary) if dictionary else None
-    for_phones = bool(dictionary or units in ("monophone", "triphone"))
-    if labels and not (for_phones or tier):
+    options = TrainingOptions(passes, states, mixtures, viterbi, variance_floor, bool(held_out))
+    start = load_model(init) if init else None
+    if start and pronunciations and start.units != "label":
+        start = replace(start, dictionary=pronunciations)
+    if start and merge:
+        trained = continued.update_from(start, shard_folder.merge_shards(inputs, start.hmms), options)
+        return _save(run, trained, output, counted(len(inputs), "shard"))
+    if labels and not (dictionary or units in ("monophone", "triphone") or tier):
         transcripts = read_labels(labels)
     else:
         transcripts = read_transcripts(labels, tier, sources)[0]
-    corpus = labelled(Corpus(sources, transcripts, speaker_map(speakers, sources), rate), run)
+    whole = Corpus(sources, transcripts, speaker_map(speakers, sources), rate)
+    sources = shard.of(sources, whole.speakers) if shard else sources
+    corpus = labelled(whole._replace(sources=sources), run)
     features = FrontEndOptions(
         read_settings(config) if config else None, deltas, not no_normalise, remove_mean=remove_mean
     )
-    options = TrainingOptions(passes, states, mixtures, viterbi, variance_floor, bool(held_out))
-    start = load_model(init) if init else None
-    if units == "triphone":
-        from mmtk.formats.questions import read_questions
-        from mmtk.training.triphones import TriphoneOptions, TriphoneTrainer
+    # A cluster's workers share nothing but files.
+    with scratch_in(f"{os.path.abspath(output)}.scratch", 0 if run.cluster else memory << 20) as run.scratch:
+        if start and shard:
+            gathered = continued.gather_statistics(start, corpus, options, run)
+            shard_folder.save_shard(gathered, shard, start.hmms, whole, output, run.outputs)
+            return f"gathered the statistics of shard {shard} from {run.done(len(sources))}"
+        if units == "triphone":
+            from mmtk.formats.questions import read_questions
+            from mmtk.training.triphones import TriphoneOptions, TriphoneTrainer
 
-        tying = TriphoneOptions(senones, central_states, read_questions(questions) if questions else None, lda, sat)
-        if start:
-            first = phone_start.start_from(start, corpus, pronunciations, run)
-        else:
-            assert pronunciations, "the usage has been checked"
+            tying = TriphoneOptions(senones, central_states, read_questions(questions) if questions else None, lda, sat)
+            if start:
+                first = phone_start.start_from(start, corpus, run)
+            else:
+                assert pronunciations, "the usage has been checked"
+                first = phone_start.start_flat(corpus, pronunciations, features, states, run)
+            trained = TriphoneTrainer(first, options, tying, run).train(start is None, output)
+        elif start:
+            trained = continued.continue_training(start, corpus, options, run)
+        elif pronunciations:
             first = phone_start.start_flat(corpus, pronunciations, features, states, run)
-        model, per_frame = TriphoneTrainer(first, options, tying, run).train(start is None, output)
-    elif start:
-        start = replace(start, dictionary=pronunciations) if pronunciations and start.units != "label" else start
-        model, per_frame = continued.continue_training(start, corpus, options, run)
-    elif pronunciations:
-        first = phone_start.start_flat(corpus, pronunciations, features, states, run)
-        model, per_frame = phone_models.train_monophones(first, options, run)
-    else:
-        (model, per_frame), scores = label_models.train_labels(corpus, features, options, run)
-        if held_out:
-            run.write_mlf(held_out, scores)
-    save_model(model, output, run.outputs)
+            trained = phone_models.train_monophones(first, options, run)
+        else:
+            trained, scores = label_models.train_labels(corpus, features, options, run)
+            if held_out:
+                run.write_mlf(held_out, scores)
+    return _save(run, trained, output, run.done(len(sources)))
+
+
+def _save(run: Run, trained: Trained, output: str, data: str) -> str:
+    from mmtk.recogniser.model import save_model
+    from mmtk.training.checkpoint import remove_checkpoint
+
+    save_model(trained.model, output, run.outputs)
     remove_checkpoint(output)
-    made = model.hmms.mixtures
-    tied = f"{counted(made.senone_count, 'tied state')} and " if model.hmms.tree else ""
-    size = f"{counted(len(model.hmms.unit_names), 'HMM')} with {tied}{counted(len(made.weights), 'Gaussian')}"
-    return f"trained {size} on {run.done(len(sources))}; average log probability per frame {per_frame:.5f}"
+    hmms = trained.model.hmms
+    tied = f"{counted(hmms.mixtures.senone_count, 'tied state')} and " if hmms.tree else ""
+    size = f"{counted(len(hmms.unit_names), 'HMM')} with {tied}{counted(len(hmms.mixtures.weights), 'Gaussian')}"
+    return f"trained {size} on {data}; average log probability per frame {trained.per_frame:.5f}"

@@ -7,6 +7,7 @@ import numpy as np
 
 from mmtk.batch.runner import Batch
 from mmtk.core.hmmset import HmmSet
+from mmtk.hmm.statistics import empty_statistics
 from mmtk.hmm.update import Smoothing, update
 from mmtk.recogniser.model import Model, naming_dictionary
 from mmtk.search.lexicon import Lexicon
@@ -45,6 +46,9 @@ def continue_training(model: Model, corpus: Corpus, options: TrainingOptions, ba
 
 
 def gather_statistics(model: Model, corpus: Corpus, options: TrainingOptions, batch: Batch) -> Gathered:
+    if not corpus.sources:
+        nothing = np.zeros(model.hmms.dimensions)
+        return Gathered(Totals(empty_statistics(model.hmms), 0.0, 0), Moments(0, nothing, nothing))
     _, passes = _prepare(model, corpus, batch)
     return Gathered(passes.accumulate(model.hmms, options.viterbi), _moments(passes))
 

@@ -33,7 +33,7 @@ class Corpus(NamedTuple):
 
 def labelled(corpus: Corpus, batch: Batch) -> Corpus:
     """The utterances that have a transcript, in an order that does not depend on how they were listed."""
-    if all(corpus.transcripts.get(source.id) is None for source in corpus.sources):
+    if corpus.sources and all(corpus.transcripts.get(source.id) is None for source in corpus.sources):
         corpus.transcripts.best(corpus.sources[0].id)
     found = batch.passing(lambda source: corpus.transcripts.best(source.id), sorted(corpus.sources))
     return corpus._replace(sources=found)

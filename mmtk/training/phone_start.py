@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from mmtk.batch.runner import Batch
@@ -42,8 +41,8 @@ def start_flat(
     return Start(model, training_dictionary(model, dictionary, examples, batch), examples)
 
 
-def start_from(model: Model, corpus: Corpus, dictionary: Dictionary | None, batch: Batch) -> Start:
-    if not (dictionary := dictionary or model.dictionary) or model.units == "label":
+def start_from(model: Model, corpus: Corpus, batch: Batch) -> Start:
+    if not (dictionary := model.dictionary) or model.units == "label":
         raise UserError("triphones need phone models with a dictionary to start from", remedy="give one with -d")
     examples = _spoken_examples(corpus, load_tracks(corpus, model.front_end, batch), dictionary, batch)
     known = training_dictionary(model, dictionary, examples, batch)
@@ -53,7 +52,7 @@ def start_from(model: Model, corpus: Corpus, dictionary: Dictionary | None, batc
         raise UserError(
             "a dictionary with `sp` cannot be used here" if examples else "no utterance is left to train on"
         )
-    return Start(replace(model, dictionary=dictionary), known, examples)
+    return Start(model, known, examples)
 
 
 def _spoken_examples(

@@ -54,7 +54,7 @@ class Tool(NamedTuple):
     arguments: str  # those in brackets may be missing
     flags: Flags
     run: Callable[["Command"], None]
-    example: str = ""
+    example: str
 
     @property
     def all_flags(self) -> Flags:

@@ -49,4 +49,4 @@ def _run(command: Command) -> None:
         print(f"{len(lengths)} Sentences: {spread}")
 
 
-TOOL = Tool("latticeFile dictFile", _FLAGS, _run)
+TOOL = Tool("latticeFile dictFile", _FLAGS, _run, "HSGen -n 5 network.slf dict")

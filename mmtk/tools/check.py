@@ -200,7 +200,8 @@ class _Opener:
         from mmtk.core.transcription import Transcriptions
         from mmtk.features.provenance import read_settings
         from mmtk.recogniser.front_end import FeatureReader
-        from mmtk.training.corpus import Corpus, FrontEndOptions, choose_front_end
+        from mmtk.training.corpus import Corpus
+        from mmtk.training.loading import FrontEndOptions, choose_front_end
 
         settings = None
         with self.reading("the settings"):

@@ -42,7 +42,7 @@ class _Loaded(NamedTuple):
     level_range: float = 0.0
 
 
-def _choose_front_end(corpus: Corpus, options: FrontEndOptions) -> FrontEnd:
+def choose_front_end(corpus: Corpus, options: FrontEndOptions) -> FrontEnd:
     """Without its normaliser, which `load_and_fit` adds."""
     source, content = typical_input(corpus.sources, corpus.rate)
     settings = options.config
@@ -64,7 +64,7 @@ def _choose_front_end(corpus: Corpus, options: FrontEndOptions) -> FrontEnd:
 
 
 def load_and_fit(corpus: Corpus, options: FrontEndOptions, batch: Batch) -> tuple[FrontEnd, dict[str, Track]]:
-    front_end = _choose_front_end(corpus, options)
+    front_end = choose_front_end(corpus, options)
     kind, read = front_end.kind, FeatureReader(front_end, corpus.rate).unnormalised
     done_already = kind.has("Z") or kind.has("N") or front_end.settings.normalised
     # The mean of a sensor's track may be the very thing that tells its class.

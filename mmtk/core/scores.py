@@ -3,10 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError
-from mmtk.core.transcription import Label, Transcription
+from mmtk.core.quick_labels import make_label
+from mmtk.core.transcription import Transcription
 
 
 class Segment(NamedTuple):
@@ -22,11 +25,10 @@ def log_normalised(scores: dict[str, float]) -> dict[str, float]:
 
 
 def as_transcription(segments: list[Segment]) -> Transcription:
-    ranked = [sorted(segment.scores.items(), key=lambda item: (-item[1], item[0])) for segment in segments]
-    return [
-        [Label(r[k][0], s.start, s.end, r[k][1]) for s, r in zip(segments, ranked, strict=True) if k < len(r)]
-        for k in range(max(map(len, ranked), default=1))
-    ]
+    # Sorting is stable, so equal scores stay in alphabetical order.
+    ranked = [sorted(sorted(segment.scores.items()), key=itemgetter(1), reverse=True) for segment in segments]
+    rows = [[make_label((name, s[0], s[1], x, ())) for name, x in own] for s, own in zip(segments, ranked, strict=True)]
+    return [list(filter(None, labels)) for labels in zip_longest(*rows)] if rows else [[]]
 
 
 def as_segments(transcription: Transcription) -> list[Segment]:

@@ -185,7 +185,8 @@ def _format_labels(labels: list[Label]) -> str:
     for label in labels:
         name, start, end, score, levels = label
         if levels or end is None or start is None:
-            lines.append(_format_label(label))
+            bare = start is None and score is None and not levels
+            lines.append(f"{_written_name(name, end is not None)}\n" if bare else _format_label(label))
         elif score is None:
             lines.append(f"{start} {end} {_written_name(name)}\n")
         else:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.transcription import Transcription
@@ -62,6 +62,8 @@ class MlfIndex:
         *folders, base = name.split("/")
         nowhere = len(self.entries)
         first = min(self._plain.get(name, nowhere), self._plain.get(f"*/{base}", nowhere))
+        if first < nowhere and not (self._general and self._general[0] < first):
+            return cast("Transcription", self.entries[first].content)
         for index in (*(index for index in self._general if index < first), *[first] * (first < nowhere)):
             pattern, content = self.entries[index]
             if index != first and not matcher((pattern, pattern.removeprefix("*/")))(name):

@@ -6,6 +6,7 @@ from functools import cache
 
 from mmtk.core.errors import UserError
 from mmtk.core.phone_names import base_phone
+from mmtk.core.quick_labels import make_label
 from mmtk.core.transcription import Label, Transcription
 from mmtk.formats.edit_scripts import Edit, read_edits
 from mmtk.formats.literal_dictionary import LiteralDictionary
@@ -33,7 +34,7 @@ def _names(labels: list[Label]) -> list[str]:
 
 
 def _renamed(labels: list[Label], names: list[str]) -> list[Label]:
-    return [x if x.name == name else Label(name, *x[1:]) for x, name in zip(labels, names, strict=True)]
+    return [x if x[0] == name else make_label((name, *x[1:])) for x, name in zip(labels, names, strict=True)]
 
 
 def _without_level(labels: list[Label], level: int) -> list[Label]:
@@ -87,7 +88,8 @@ class _Script:
             return lambda labels: _without_level(labels, level)
         if name == "RE":
             new, *old = edit.take(2)
-            return lambda labels: [_replaced(label, level, dict.fromkeys(old, new)) for label in labels]
+            names = dict.fromkeys(old, new)
+            return lambda labels: [_replaced(x, level, names) if level > 1 or x[0] in names else x for x in labels]
         if level > 1:
             raise edit.error("is not supported above level 1", "take the lower levels away with DL first")
         match name:
@@ -163,7 +165,7 @@ class _Script:
 
 def _replaced(label: Label, level: int, names: dict[str, str]) -> Label:
     if level == 1:
-        return label._replace(name=names[label.name]) if label.name in names else label
+        return make_label((names[label.name], *label[1:]))
     levels = enumerate(label.levels, 2)
     return label._replace(levels=tuple((names.get(x, x) if own == level else x, score) for own, (x, score) in levels))
 
@@ -190,7 +192,8 @@ def _run(command: Command) -> None:
             raise UserError(f"{error.cause}, for {name}", path=error.path, remedy=error.remedy) from None
         if command.has("b"):
             transcription = [[label._replace(start=None, end=None) for label in labels] for labels in transcription]
-        written.update(dict.fromkeys(label.name for labels in transcription for label in labels))
+        for labels in transcription if command.has("n") else ():
+            written.update(dict.fromkeys(_names(labels)))
         command.note(f"Editing file: {name}")
         return transcription
 

@@ -34,18 +34,19 @@ def _score(command: Command) -> list[Scored]:
     references, results = LabelFinder(command), LabelFinder(command, "g", own_files=True)
     equivalents, nothing = {old: new for new, old in command.every("e")}, command.text("z", "???")
     costs = NIST_COSTS if command.has("n") else HTK_COSTS
+    strips, folds, most = command.has("s"), command.has("c"), command.integer("d", 1, 1)
 
     def words(labels: list[Label]) -> list[str]:
-        names = [base_phone(label.name) if command.has("s") else label.name for label in labels]
-        names = [name for name in map(equivalents.get, names, names) if name != nothing]
-        return [name.upper() for name in names] if command.has("c") else names
+        names = [base_phone(label.name) if strips else label.name for label in labels]
+        if equivalents or nothing in names:
+            names = [name for name in map(equivalents.get, names, names) if name != nothing]
+        return [name.upper() for name in names] if folds else names
 
     scored = []
     for name, alternatives in islice(results.each(command.arguments[1:]), command.integer("m", 0) or None):
-        said = words(references.labels_for(name))
-        aligned = [align_words(said, words(labels), costs) for labels in alternatives[: command.integer("d", 1, 1)]]
-        pairs = min(aligned, key=lambda pairs: count(pairs).errors)
-        scored.append(Scored(name, references.name_for(name), pairs, count(pairs)))
+        said = words(references.read(reference := references.name_for(name))[0])
+        aligned = (align_words(said, words(labels), costs) for labels in alternatives[:most])
+        scored.append(min((Scored(name, reference, p, count(p)) for p in aligned), key=lambda own: own.counts.errors))
     if not scored:
         raise UserError("there are no results to score", path=command.arguments[1])
     return scored

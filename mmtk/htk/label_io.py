@@ -85,7 +85,7 @@ def write_labels(
 
 def _with_even_scores(labels: list[Label]) -> list[Label]:
     """At each level, HTK writes a score for every label, or for none if all are zero."""
-    if all(label.score is None and not label.levels for label in labels):
+    if {label[3:] for label in labels} <= {(None, ())}:
         return labels
     scored = any(label.score for label in labels)
     depths = {depth for label in labels for depth, (_, score) in enumerate(label.levels) if score}

@@ -71,8 +71,8 @@ def plain_layout(command: Command, files: list[Scored]) -> list[str]:
     head += [f"  {title:3} : {path}" for title, path in _sources(command)]
     lines = [f"{'-' * 24} Sentence Scores {'-' * 26}", *head, bar("File Results")] if command.has("f") else []
     for file in files:
-        lines += [f"{os.path.basename(file.name)}:  {_row(file.counts)}"] * command.has("f")
-        lines += _alignment(file) * command.has("t")
+        lines += [f"{os.path.basename(file.name)}:  {_row(file.counts)}"] if command.has("f") else []
+        lines += _alignment(file) if command.has("t") else []
     lines += head * (not command.has("f"))
     if speakers:
         lines += [bar("Speaker Results"), "spkr: %Corr( %Acc )  [ Hits, Dels, Subs, Ins, #Words] %S.Corr [ #Sent ]"]

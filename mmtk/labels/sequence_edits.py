@@ -18,6 +18,9 @@ class Change(NamedTuple):
 def neighbours(names: Sequence[str], skipped: Collection[str], first: str, last: str) -> tuple[list[str], list[str]]:
     """The name before and the name after each, looking past those that are skipped."""
 
+    if not skipped:
+        return [first, *names][:-1], [*names, last][1:]
+
     def before(order: Sequence[str], previous: str) -> list[str]:
         found = []
         for name in order:

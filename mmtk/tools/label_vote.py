@@ -12,7 +12,11 @@ from mmtk.tools._labels import each_utterance, null_option, read_side_by_side
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Transcription, Transcriptions
+    from mmtk.labels.timeline import Null
     from mmtk.labels.vote import Ballot
+
+# With fewer, loading a kernel takes longer than it saves.
+_MANY_LABELS = 5000
 
 
 def _several(context: click.Context, parameter: click.Parameter, paths: list[str]) -> list[str]:
@@ -96,7 +100,26 @@ def segments(
 
     files = read_side_by_side(paths)
     nothing, result = choose_null(null, files), _segments(unanimous, class_scores)
+    if not (report or class_scores) and sum(len(entry[0]) for entry in files[0].by_id.values()) >= _MANY_LABELS:
+        return _vote_in_bulk(run, files, nothing, unanimous, output)
     return _vote(run, files, lambda utterance: vote_on_time(files, utterance, nothing), result, report, output)
+
+
+def _vote_in_bulk(run: Run, files: list[Transcriptions], null: Null, unanimous: bool, output: str) -> str:
+    from mmtk.labels.time_winners import Layer, winners_in_time
+    from mmtk.labels.timeline import all_utterances, layer_of
+
+    def layers(utterance: str) -> list[Layer]:
+        for file in files:
+            file.best(utterance)
+        return [layer_of(file, utterance) for file in files]
+
+    utterances = all_utterances(files)
+    sound = (own for _, own in each_utterance(run, layers, utterances))
+    winners, agreed, whole = winners_in_time(sound, len(files), null, unanimous)
+    voted = (utterance for utterance in utterances if utterance not in run.failed)
+    run.write_mlf(output, ((utterance, [labels]) for utterance, labels in zip(voted, winners, strict=True)), "lab")
+    return _summary(run, len(files), len(utterances), agreed, whole)
 
 
 def _segments(unanimous: bool, class_scores: bool) -> Callable[[list[Ballot]], Transcription]:
@@ -138,5 +161,9 @@ def _vote(
     run.write_mlf(output, each_utterance(run, settled, utterances), "lab")
     if report:
         run.outputs.write(report, rows)
+    return _summary(run, len(files), len(utterances), agreed, whole)
+
+
+def _summary(run: Run, voters: int, utterances: int, agreed: float, whole: float) -> str:
     consistency = f"; mean consistency {agreed / whole:.2%}" if whole else ""
-    return f"counted the votes of {counted(len(files), 'transcriber')} on {run.done(len(utterances))}{consistency}"
+    return f"counted the votes of {counted(voters, 'transcriber')} on {run.done(utterances)}{consistency}"

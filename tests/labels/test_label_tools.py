@@ -2,7 +2,7 @@ import math
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import mlf_text, names
 
@@ -12,8 +12,9 @@ from mmtk.formats.labels import parse_label_file, parse_mlf
 from mmtk.labels import agreement
 from mmtk.labels.edit import Edits, edit
 from mmtk.labels.merge import Merger
-from mmtk.labels.timeline import choose_null
-from mmtk.labels.vote import runs_of, vote_on_time, vote_on_words, winning_label
+from mmtk.labels.time_winners import winners_in_time
+from mmtk.labels.timeline import choose_null, layer_of
+from mmtk.labels.vote import runs_of, vote_on_time, vote_on_words, weighed, winning_label
 
 NULL = choose_null(None)
 SPEECH = "2000000 49600000 bab; 49600000 86700000 forward; 91600000 179800000 right; 190000000 198900000 stop; 206500000 210500000 forward"  # noqa: E501
@@ -115,6 +116,18 @@ def test_two_of_three_win_each_moment(common, other):
     ballots = vote_on_time([as_file(other), as_file(common), as_file(common)], "u", NULL)
     winners = as_ticks([winning_label(run) for run in runs_of(ballots, unanimous=False)])
     assert list(map(meant, winners)) == list(map(meant, common))
+
+
+@settings(deadline=None)
+@given(st.lists(TICKS, min_size=2, max_size=4), st.booleans())
+def test_winners_without_ballots_are_those_of_the_ballots(transcribers, unanimous):
+    files = list(map(as_file, transcribers))
+    ballots = vote_on_time(files, "u", NULL)
+    expected = list(map(winning_label, runs_of(ballots, unanimous)))
+    layers = [layer_of(file, "u") for file in files]
+    winners, *weights = winners_in_time([layers, layers], len(files), NULL, unanimous)
+    assert list(winners) == [expected, expected]
+    assert weights == pytest.approx([2 * weight for weight in weighed(ballots)])
 
 
 @pytest.mark.parametrize(

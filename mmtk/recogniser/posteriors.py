@@ -1,5 +1,7 @@
 """A folder of stored log posteriors, which is also the model that searches them."""
 
+from typing import cast
+
 import numpy as np
 
 from mmtk.batch.output import Outputs
@@ -14,12 +16,16 @@ from mmtk.recogniser.speller import PLACES, SILENCE, Alphabet, Speller, SpeltWor
 
 KIND = "posteriors"
 _CLOSED = -1e6
-_LM_SCALE, _PENALTY, _BEAM = 0.3, -2.0, 15.0
+_LM_SCALE, _PENALTY, _BEAM = 0.3, -2.0, 12.0
 _ROUNDING = 1e-3
 
 
 class PosteriorReader(FeatureReader):
-    """Adds the columns of the spelling path, closed."""
+    """Adds the columns of the spelling path, closed, and lets the ends of a recording part words as a separator does."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model.front_end)
+        _, self._blank, self._separator = cast(SpeltWords, model.dictionary).alphabet
 
     def converted(self, content: Audio | Track, source: Source) -> Track:
         tokens = self.front_end.dimensions
@@ -29,6 +35,11 @@ class PosteriorReader(FeatureReader):
         track = super().converted(content, source)
         frames = np.full((len(track.frames), tokens + PLACES), _CLOSED, np.float32)
         frames[:, :tokens] = track.frames
+        ends = frames[:: max(1, len(frames) - 1)]
+        ends[:, self._separator] = np.maximum(ends[:, self._separator], ends[:, self._blank])
+        if frames[-1].argmax() not in (self._blank, self._separator):
+            frames = np.append(frames, np.full_like(frames[-1:], _CLOSED), axis=0)
+            frames[-1, [self._blank, self._separator]] = 0
         return Track(frames, track.period)
 
 

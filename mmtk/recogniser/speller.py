@@ -21,7 +21,7 @@ SILENCE = "sil"
 # The word that stands for whatever the frames spell. It has a column after the tokens' for each place in a word.
 SPELT_WORD, PLACES = "!SPELT", 4
 MIDDLE, FIRST, LAST, ONLY = range(PLACES)
-# Only the ends of a recording should do without a separator.
+# Of two words that run together. A transcript or a grammar may need it.
 _NO_SEPARATOR = 1e-4
 _DOUBLED, _CLOSING = "~doubled", "~last"
 
@@ -109,7 +109,7 @@ class Speller(Lexicon):
 def letter_hmms(alphabet: Alphabet) -> HmmSet:
     """Every step that CTC allows is free."""
     tokens, blank, separator = alphabet
-    around = [(0, 1), (0, 2), (1, 2), (2, 3), (2, 4), (3, 4)]
+    around = [(0, 1), (0, 2), (1, 2), (2, 3), (2, 4), (3, 2), (3, 4)]
     matrices = {
         "letter": _steps(2, [(0, 1), (1, 2), (1, 3), (2, 3)]),
         "doubled": _steps(2, [(0, 1), (1, 2), (2, 3)]),

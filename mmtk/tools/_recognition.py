@@ -135,7 +135,7 @@ def open_listener(
     if model.units == "posteriors":
         from mmtk.recogniser.posteriors import PosteriorReader
 
-        return Listener(model, PosteriorReader(model.front_end, rate), {})
+        return Listener(model, PosteriorReader(model), {})
     listener = Listener(model, FeatureReader(model.front_end, rate), speaker_map(speakers, sources))
     if transforms:
         from mmtk.recogniser.htk_transforms import read_transform_folder

@@ -48,6 +48,12 @@ def test_the_language_model_and_a_bias_settle_doubts_and_new_words_are_spelt(sh)
     ]
 
 
+def test_the_ends_of_a_recording_need_no_separator(sh):
+    faint = {"A": 0.99, "_": 0.01}
+    store(sh, first=["_", faint, *"|_|CAT|_"], last=[*"CAT|", faint, "_"], cut=[*"CAT|", faint])
+    assert words(sh, "") == {"first": ["A", "CAT"], "last": ["CAT", "A"], "cut": ["CAT", "A"]}
+
+
 def test_spelt_words_follow_the_language_models_case_and_cannot_evade_a_bias(sh):
     store(sh, u="_TA_AB|CAT|B_", quiet="____")
     sh("yes 'cat bat a' | head -n 30 | mm-lm -n 2 -o lm.arpa || true")

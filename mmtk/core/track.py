@@ -10,6 +10,9 @@ from mmtk.core.kinds import USER, Kind
 # Squares of values up to this size, over any variance that training allows, still fit a 32-bit float.
 LARGEST_VALUE = 1e12
 MOST_DIMENSIONS = 8191
+# Frames a second. HTK's files hold no slower rate.
+LOWEST_FRAME_RATE, HIGHEST_FRAME_RATE = 0.005, 1e6
+LOWEST_SAMPLE_RATE, HIGHEST_SAMPLE_RATE = 100, 768_000
 
 
 class Track(NamedTuple):
@@ -51,3 +54,14 @@ def check_values(values: np.ndarray) -> None:
             f"frame {where[0]} holds the value {values[tuple(where)]}",
             remedy=f"values must be numbers no larger than {LARGEST_VALUE:g}",
         )
+
+
+def checked_rate(rate: float) -> float:
+    if not LOWEST_FRAME_RATE <= rate <= HIGHEST_FRAME_RATE:
+        raise UserError(f"its rate of {rate:g} frames a second is impossible", remedy="check the unit of its times")
+    return rate
+
+
+def check_sample_rate(rate: int) -> None:
+    if not LOWEST_SAMPLE_RATE <= rate <= HIGHEST_SAMPLE_RATE:
+        raise UserError(f"its sample rate of {rate} Hz is outside {LOWEST_SAMPLE_RATE} to {HIGHEST_SAMPLE_RATE}")

@@ -13,7 +13,7 @@ import numpy as np
 from mmtk.core.errors import UserError
 from mmtk.corpora.location import locate
 from mmtk.corpora.sample import sample_utterances
-from mmtk.formats.csv_track import parse_table
+from mmtk.formats.number_table import parse_table
 from mmtk.formats.text import read_text
 
 SKELETON_RATE, INERTIAL_RATE = 30, 50

@@ -1,39 +1,59 @@
 """Audio files, through libsndfile."""
 
 import io
+import os
 import re
 
 import numpy as np
 import soundfile
 
 from mmtk.core.errors import UserError
-from mmtk.core.track import Audio, check_values
-from mmtk.formats.plain_wav import HIGHEST_RATE, LOWEST_RATE
+from mmtk.core.track import Audio, check_sample_rate, check_values
 
 FULL_SCALE = 32768
 _BLOCK_SAMPLES = 1 << 20
 # libsndfile reads a truncated file without complaint, and notes it only in its log.
-_SHORT_DATA = re.compile(r"^\s*(?:data|SSND)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_SHORT_DATA = re.compile(
+    r"^ *(?:data|SSND|Data Size|riff) *: (?P<promised>\d+) \(should be (?P<found>\d+)\)", re.MULTILINE
+)
+_SHORT_RF64 = re.compile(r"frame count (?P<found>\d+) does not match value from 'ds64' chunk of (?P<promised>\d+)")
+_SPHERE_COUNT = re.compile(rb"sample_count -i (\d{1,15})")
 # Programs that write to a pipe put a huge size in the header.
-_UNKNOWN_SIZE = 0x7F000000
+_UNKNOWN_SIZE, _UNKNOWN_LENGTH = 0x7F000000, 1 << 62
+MOST_SAMPLES = 1 << 31
 
 
 def read_audio(path: str) -> Audio | None:
     """The mean of the file's channels, or None if it is not audio."""
     try:
-        sound = soundfile.SoundFile(path)
+        sound = soundfile.SoundFile(os.fsencode(path))
     except soundfile.LibsndfileError:
         return None
     with sound:
-        sizes = _SHORT_DATA.search(sound.extra_info)
-        if sizes and int(sizes[2]) < int(sizes[1]) < _UNKNOWN_SIZE:
-            raise UserError(f"the audio is cut short: {sizes[2]} of {sizes[1]} bytes are there", remedy="copy it again")
-        if not LOWEST_RATE <= sound.samplerate <= HIGHEST_RATE:
-            raise UserError(f"its sample rate of {sound.samplerate} Hz is outside {LOWEST_RATE} to {HIGHEST_RATE}")
+        check_sample_rate(sound.samplerate)
+        if MOST_SAMPLES < sound.frames < _UNKNOWN_LENGTH:
+            raise _too_long()
         try:
-            return Audio(_read_samples(sound), sound.samplerate)
+            with np.errstate(all="ignore"):
+                samples = _read_samples(sound)
         except soundfile.LibsndfileError as error:
             raise UserError(f"the audio is damaged ({error.error_string.strip()})", remedy="copy it again") from error
+        if _is_cut_short(sound, path):
+            raise UserError("the audio is cut short", remedy="copy it again")
+        return Audio(samples, sound.samplerate)
+
+
+def _is_cut_short(sound: soundfile.SoundFile, path: str) -> bool:
+    log = sound.extra_info
+    if sound.format == "OGG":
+        return "Junk after the last page" in log and "end-of-stream" in log.lower()
+    if sound.format == "NIST":
+        # The log says nothing of these. Some headers count the samples of all channels.
+        with open(path, "rb") as stream:
+            count = _SPHERE_COUNT.search(stream.read(1024))
+        return count is not None and sound.frames < int(count[1]) != sound.frames * sound.channels
+    sizes = _SHORT_DATA.search(log) or _SHORT_RF64.search(log)
+    return sizes is not None and int(sizes["found"]) < int(sizes["promised"]) < _UNKNOWN_SIZE
 
 
 def _read_samples(sound: soundfile.SoundFile) -> np.ndarray:
@@ -46,12 +66,18 @@ def _read_samples(sound: soundfile.SoundFile) -> np.ndarray:
         if not len(block):
             break
         remaining -= len(block)
+        if sound.frames - remaining > MOST_SAMPLES:
+            raise _too_long()
         blocks.append(block if block.ndim == 1 else block.mean(axis=1, dtype=np.float32))
     samples = np.concatenate(blocks)
     if not exact:
         samples *= FULL_SCALE
         check_values(samples)
     return samples
+
+
+def _too_long() -> UserError:
+    return UserError(f"has more than {MOST_SAMPLES:,} samples", remedy="split it")
 
 
 def format_wav(audio: Audio) -> bytes:

@@ -12,7 +12,7 @@ from mmtk.core.wildcards import matching
 from mmtk.formats.item_lists import chosen, parse_item_list
 from mmtk.formats.text import quote, read_words
 
-_CLASS = re.compile(r"<CLASS>\s*(\d{1,6})\s*\{([^}]*)\}", re.IGNORECASE)
+_CLASS = re.compile(r"<CLASS>\s*(\d{1,6})\s*\{([^{}]*)\}", re.IGNORECASE)
 _NODE = re.compile(r"<(T?)NODE>\s*(\d{1,6})\s+\d+((?:\s+\d{1,6})+)", re.IGNORECASE)
 _BASE_NAME = re.compile(r'<BASECLASS>\s*~b\s*"([^"]*)"', re.IGNORECASE)
 

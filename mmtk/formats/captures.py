@@ -8,18 +8,17 @@ import numpy as np
 from mmtk.core.capture import Capture
 from mmtk.core.errors import UserError, from_os_error, listing
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.core.track import Audio
-from mmtk.formats.csv_track import Table, parse_table_with_gaps
-from mmtk.formats.marker_files import is_qualisys, is_trc, parse_c3d, parse_qualisys, parse_trc
+from mmtk.core.track import Audio, checked_rate
+from mmtk.formats.bvh import parse_bvh
+from mmtk.formats.c3d import parse_c3d
+from mmtk.formats.clock_headings import UNITS_PER_SECOND, clock_unit, is_counter
+from mmtk.formats.marker_files import is_qualisys, is_trc, parse_qualisys, parse_trc
+from mmtk.formats.number_table import Table, parse_table_with_gaps
 from mmtk.formats.script import Source
 from mmtk.formats.text import read_bytes, read_text
 from mmtk.formats.tiers import distinct_names, unpacked_name
 from mmtk.formats.tracks import read_source
 
-_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-_UNIT_WORDS = {"sec": "s", "secs": "s", "seconds": "s", "msec": "ms", "millis": "ms", "milliseconds": "ms", "µs": "us"}
-_CLOCK = re.compile(r"(time[ _]?stamps?|time|ts?)?[ _]*[(\[]?(\w*?)[)\]]?", re.IGNORECASE)
-_COUNTER = re.compile(r"(frame|sample)s?[ _]?(#|no|nr|id|idx|index|number)?|index", re.IGNORECASE)
 _COORDINATE = re.compile(r"(?P<a>.*?)[ _.:-]?(?P<axis>[xyz])(?: ?[(\[].*[)\]])?", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?P<axis>[xyz])[ _.:-]?(?P<a>\d+|(?<=[ _.:-]).+)", re.IGNORECASE)
 # Units lie a factor of 1000 apart, so at most one puts the rate between these.
@@ -30,13 +29,15 @@ def read_capture(source: Source, rate: float | None = None, time_unit: str | Non
     """`rate` is for tables without times, and `time_unit` for time stamps whose heading names none."""
     name = unpacked_name(source.path).lower()
     try:
-        if not name.endswith((".c3d", ".trc", ".tsv", ".csv", ".txt")):
+        if not name.endswith((".c3d", ".trc", ".bvh", ".tsv", ".csv", ".txt")):
             return _from_track(source, rate)
         if source.rows:
             raise UserError("a range of frames cannot be taken from this format", remedy="convert the whole file first")
         if name.endswith(".c3d"):
             return parse_c3d(read_bytes(source.path))
         text = read_text(source.path)
+        if name.endswith(".bvh"):
+            return parse_bvh(text)
         if is_trc(text) or name.endswith(".trc"):
             return parse_trc(text)
         return parse_qualisys(text) if is_qualisys(text) else _from_table(text, rate, time_unit)
@@ -47,8 +48,6 @@ def read_capture(source: Source, rate: float | None = None, time_unit: str | Non
 
 
 def _from_track(source: Source, rate: float | None) -> Capture:
-    if unpacked_name(source.path).lower().endswith(".bvh"):
-        raise UserError("BVH holds joint angles, not positions", remedy="export the positions as C3D, TRC or CSV")
     track = read_source(source, rate)
     if isinstance(track, Audio) or not track.frames.size:
         raise UserError("is audio or empty, and not motion")
@@ -59,8 +58,8 @@ def _from_table(text: str, rate: float | None, time_unit: str | None) -> Capture
     table, texts = parse_table_with_gaps(text)
     headings = table.headings
     notes = [f"the columns of text are left out: {listing(texts)}"] if texts else []
-    clocks = {column: unit for column, heading in enumerate(headings) if (unit := _clock_unit(heading)) is not None}
-    counters = [c for c, heading in enumerate(headings) if _COUNTER.fullmatch(heading) or (c == 0 and not heading)]
+    clocks = {column: unit for column, heading in enumerate(headings) if (unit := clock_unit(heading)) is not None}
+    counters = [c for c, heading in enumerate(headings) if is_counter(heading) or (c == 0 and not heading)]
     columns = [column for column in range(table.values.shape[1]) if column not in clocks and column not in counters]
     if not columns:
         raise UserError("has no column of positions")
@@ -69,7 +68,7 @@ def _from_table(text: str, rate: float | None, time_unit: str | None) -> Capture
     if clocks:
         column, unit = next(iter(clocks.items()))
         rows, stamps = _stamps(table, column)
-        times = stamps * _UNITS[unit or time_unit or _likely_unit(stamps, rate)]
+        times = stamps / UNITS_PER_SECOND[unit or time_unit or _likely_unit(stamps, rate)]
         rate = _usual_rate(times) if len(times) > 1 else rate
     if rate is None:
         raise UserError("has no time stamps to say how many rows make a second", remedy="give --rate HZ")
@@ -79,15 +78,6 @@ def _from_table(text: str, rate: float | None, time_unit: str | None) -> Capture
     names = [headings[column] for column in columns if headings and not headings[column].isdecimal()]
     markers = _markers(names if len(names) == len(columns) else [], table.values[rows][:, columns])
     return Capture(markers, rate, times, tuple(notes))
-
-
-def _clock_unit(heading: str) -> str | None:
-    """None if this is no heading of times, and empty if it names no unit."""
-    found = _CLOCK.fullmatch(heading)
-    if found is None or not (found[1] or len(found[2]) > 2):
-        return None
-    unit = _UNIT_WORDS.get(found[2].lower(), found[2].lower())
-    return unit if unit in _UNITS or not unit else None
 
 
 def _stamps(table: Table, column: int) -> tuple[np.ndarray, np.ndarray]:
@@ -113,7 +103,7 @@ def _likely_unit(stamps: np.ndarray, rate: float | None) -> str:
     if len(stamps) < 2:
         return "s"
     step = float(np.median(np.diff(stamps)))
-    fitting = [unit for unit, size in _UNITS.items() if _USUAL_RATES[0] <= 1 / (step * size) <= _USUAL_RATES[1]]
+    fitting = [unit for unit, count in UNITS_PER_SECOND.items() if _USUAL_RATES[0] <= count / step <= _USUAL_RATES[1]]
     # Stamps that step by exactly 1 may well count frames.
     if not fitting or (step == 1 and rate != 1000):
         cause = f"its time stamps step by {step:g}, in a unit that is not clear"
@@ -124,6 +114,7 @@ def _likely_unit(stamps: np.ndarray, rate: float | None) -> str:
 def _usual_rate(times: np.ndarray) -> float:
     """Dropped frames do not count. A rate that the jitter cannot tell from a whole number is that number."""
     steps = np.diff(times)
+    checked_rate(1 / max(float(np.median(steps)), 1e-99))
     usual = steps[steps < 1.6 * np.median(steps)]
     rate = 1 / float(usual.mean())
     doubt = 2 * float(usual.std() / usual.mean()) / len(usual) ** 0.5 + 1e-6

@@ -13,6 +13,7 @@ _VARIANT = re.compile(r"(.+)\(\d+\)")
 _PLAIN_LINE = re.compile(
     r"""[^\s"'\\][^\s"\\]*( (?:[1-9]\.\d+e-\d\d|1\.0+e\+00) [1-9]\.\d+e-\d\d 1\.0 1\.0)?\s+[A-Za-z][^"'\\#]*"""
 )
+_JOINED = re.compile(r"\w[,;]\w")
 _PROBABILITY = re.compile(r"\d*\.\d+(?:[eE][-+]?\d+)?|\d\.?[eE]-\d+|1\.?")
 
 
@@ -44,6 +45,8 @@ def parse_dictionary(text: str, path: str) -> Dictionary:
             known.append(pronunciation)
     if not entries:
         raise UserError("the dictionary is empty", path=path)
+    if len(entries) > 1 and all(_JOINED.search(word) and said[0].phones != (word,) for word, said in entries.items()):
+        raise UserError("has commas or semicolons after its words", path=path, remedy="save it with tabs or spaces")
     return Dictionary(entries, path)
 
 
@@ -59,8 +62,8 @@ def _pronunciation(word: str, fields: list[str]) -> Pronunciation:
     output, probability, pauses = None, 1.0, []
     if fields and fields[0].startswith("[") and fields[0].endswith("]"):
         output = fields.pop(0)[1:-1]
-    if len(fields) > 1 and _PROBABILITY.fullmatch(fields[0]):
-        probability = float(fields.pop(0))
+    if len(fields) > 1 and _PROBABILITY.fullmatch(fields[0].replace(",", ".")):
+        probability = float(fields.pop(0).replace(",", "."))
         if not 0 < probability <= 1:
             raise UserError(f"the probability of {word!r} must be above 0 and at most 1")
         # The Montreal Forced Aligner adds the probability of a pause after the word, and two more numbers.
@@ -82,7 +85,7 @@ def format_dictionary(dictionary: Dictionary) -> str:
             fields = [head] if shown is None else [head, quote(f"[{shown}]")]
             if pause is not None:
                 fields.append(f"{probability:.6e} {pause:.6e} 1.0 1.0")
-            elif probability != 1 or _PROBABILITY.fullmatch(phones[0]):
+            elif probability != 1 or _PROBABILITY.fullmatch(phones[0].replace(",", ".")):
                 fields.append(f"{probability:.6e}")
             lines.append(" ".join([*fields, *map(quote, phones)]) + "\n")
     return "".join(lines)

@@ -7,14 +7,16 @@ import numpy as np
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.gaze import BLINK, FIXATION, SACCADE, Block, Event
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.formats.headed_table import Columns, Layout
-from mmtk.formats.text import parse_number
+from mmtk.formats.cells import parse_cell
+from mmtk.formats.column_scanner import Columns
+from mmtk.formats.headed_table import Layout
 
 _RECORD = re.compile(r"\n(START|END|SAMPLES|EVENTS|MSG|EFIX|ESACC|EBLINK)[ \t]+([^\n]*)")
 _START = re.compile(r"^START[ \t]+\d", re.MULTILINE)
 _NO_SAMPLE = re.compile(r"\n(?!\d)[^\n]+")
-_MESSAGE = re.compile(r"(\S+)\s*(?:(-?\d+)\s+(?=\S))?(.*)")
+_MESSAGE = re.compile(r"(\S+)\s*(?:(-?\d{1,9})\s+(?=\S))?(.*)")
 _TICKS_PER_MILLISECOND = TICKS_PER_SECOND // 1000
+_LARGEST = 1e13
 
 
 def is_eyelink(text: str) -> bool:
@@ -51,10 +53,10 @@ class _Reader:
     def take(self, found: re.Match[str]) -> None:
         keyword, fields = found[1], found[2].split()
         if keyword == "MSG":
-            self._message(found[2])
+            self._message(found[2].rstrip())
         elif keyword == "START":
             self.close(found.start())
-            start, name = parse_number(fields[0], "the time") / 1000, self._trial or str(len(self.blocks) + 1)
+            start, name = _number(fields[0], "the time") / 1000, self._trial or str(len(self.blocks) + 1)
             self._open = Block(name, start, np.zeros(0), {}, {}, self._messages, screen=self._screen)
             self._first, self._eyes = found.end(), [eye for eye in ("left", "right") if eye.upper() in fields]
         elif self._open is None:
@@ -76,11 +78,11 @@ class _Reader:
         if found is None:
             return
         words = found[3].split()
-        self._messages.append(((parse_number(found[1], "the time") - float(found[2] or 0)) / 1000, found[3]))
+        self._messages.append(((_number(found[1], "the time") - float(found[2] or 0)) / 1000, found[3]))
         if words[:1] == ["TRIALID"]:
             self._trial = "_".join(words[1:])
         elif words[:1] in (["GAZE_COORDS"], ["DISPLAY_COORDS"]) and len(words) >= 5:
-            left, top, right, bottom = (parse_number(word.strip(","), "a screen's edge") for word in words[-4:])
+            left, top, right, bottom = (_number(word.strip(","), "a screen's edge") for word in words[-4:])
             self._screen = (right - left + 1, bottom - top + 1)
 
     def close(self, end: int) -> None:
@@ -104,8 +106,8 @@ class _Reader:
 
 def _event(keyword: str, fields: list[str], block_start: float) -> Event:
     """The end that the tracker gives is the last sample's time, so the duration is what closes the interval."""
-    first = parse_number(fields[1], "the start") - 1000 * block_start
-    start, end = (round(t * _TICKS_PER_MILLISECOND) for t in (first, first + parse_number(fields[3], "the duration")))
+    first = _number(fields[1], "the start") - 1000 * block_start
+    start, end = (round(t * _TICKS_PER_MILLISECOND) for t in (first, first + _number(fields[3], "the duration")))
     if keyword == "EFIX":
         return Event(FIXATION, start, end, _value(fields[4]), _value(fields[5]), pupil=_value(fields[6]))
     if keyword == "ESACC":
@@ -125,4 +127,8 @@ def format_eyelink(rows: np.ndarray, rate: int, degrees_per_pixel: float, screen
 
 
 def _value(field: str) -> float:
-    return np.nan if field == "." else parse_number(field, "a field")
+    return np.nan if field == "." else _number(field, "a field")
+
+
+def _number(field: str, what: str) -> float:
+    return parse_cell(field, what, True, _LARGEST)

@@ -9,7 +9,8 @@ import numpy as np
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.gaze import Area, Link
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.formats.headed_table import find_layout, named_rows, parse_cell, plain_heading
+from mmtk.formats.cells import has_decimal_commas, parse_cell
+from mmtk.formats.headed_table import find_layout, named_rows, plain_heading
 from mmtk.formats.text import numbered_lines, read_words
 
 DEFAULT_CLASS = "visual"
@@ -40,8 +41,10 @@ def read_areas(path: str) -> Areas:
     keyframes: dict[tuple[str, str], list[Area]] = defaultdict(list)
     number = None
     try:
-        for number, row in _ias_rows(text) if path.lower().endswith(".ias") else _rows(text, "area"):  # noqa: B007
-            area, recording = _area(row), row.get("id", "*")
+        rows = _ias_rows(text) if path.lower().endswith(".ias") else _rows(text, "area")
+        commas = has_decimal_commas(cell for _, row in rows for cell in row.values())
+        for number, row in rows:  # noqa: B007
+            area, recording = _area(row, commas), row.get("id", "*")
             (keyframes[recording, area.name] if "time" in row else by_id[recording]).append(area)
     except UserError as error:
         raise error.at(path, number) from None
@@ -90,13 +93,13 @@ def _ias_rows(text: str) -> list[tuple[int, dict[str, str]]]:
     return rows
 
 
-def _area(row: dict[str, str]) -> Area:
+def _area(row: dict[str, str], decimal_commas: bool) -> Area:
     def number(name: str, default: float | None = None) -> float:
         if name not in row:
             if default is None:
                 raise UserError(f"the area has no `{name}`", remedy="give left, top, right and bottom, or points")
             return default
-        return parse_cell(row[name], name)
+        return parse_cell(row[name], name, decimal_commas)
 
     if "area" not in row:
         raise UserError("the area has no name")

@@ -3,13 +3,16 @@
 import math
 import os
 import re
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
 from mmtk.core.errors import UserError
 from mmtk.core.gaze import Block
+from mmtk.core.track import checked_rate
+from mmtk.formats.clock_headings import UNITS_PER_SECOND
 from mmtk.formats.eyelink import is_eyelink, parse_eyelink
-from mmtk.formats.gaze_table import LONGEST_TIME, UNITS_PER_SECOND, TableOptions, parse_gaze_table
+from mmtk.formats.gaze_table import LONGEST_TIME, TableOptions, parse_gaze_table
 from mmtk.formats.json_text import parse_json
 from mmtk.formats.text import read_text
 
@@ -19,7 +22,7 @@ _BIDS_NAME = re.compile(r"(.*?)(_recording-[^_/]+)?_physio\.tsv(?:\.gz)?")
 def read_gaze(path: str, options: TableOptions) -> list[Block]:
     if path.lower().endswith(".edf"):
         raise UserError("is EyeLink's binary format", path=path, remedy="convert it with SR Research's edf2asc")
-    text = read_text(path)
+    text = unicodedata.normalize("NFC", read_text(path))
     try:
         if bids := _BIDS_NAME.fullmatch(path):
             blocks = _parse_bids(text, bids[1], bids[2] or "", options)
@@ -39,9 +42,9 @@ def _parse_bids(text: str, run: str, recording: str, options: TableOptions) -> l
         about = _json(path)
         unit = about.get("timestamp", {}).get("Units")
         rate, first = options.rate or float(about["SamplingFrequency"]), float(about.get("StartTime", 0))
-        if not 0 < rate < 1e6:
-            raise ValueError(f"SamplingFrequency is {rate}")
-        options = replace(options, rate=rate, time_unit=unit if unit in UNITS_PER_SECOND else options.time_unit)
+        options = replace(
+            options, rate=checked_rate(rate), time_unit=unit if unit in UNITS_PER_SECOND else options.time_unit
+        )
         headings, screen, degrees = "\t".join(about["Columns"]), None, None
         if os.path.exists(path := f"{run}_events.json"):
             display = _json(path).get("StimulusPresentation", {})

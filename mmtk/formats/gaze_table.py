@@ -9,10 +9,10 @@ import numpy as np
 from mmtk.core.errors import UserError, listing, nearest
 from mmtk.core.gaze import FIXATION, Block, Event, usual_step
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.formats.headed_table import MOST_TITLE_LINES, Columns, Layout, find_layout, plain_heading
+from mmtk.formats.clock_headings import UNITS_PER_SECOND, unit_named
+from mmtk.formats.column_scanner import Columns
+from mmtk.formats.headed_table import MOST_TITLE_LINES, Layout, find_layout, plain_heading
 
-UNITS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_UNIT_NAMES = {"sec": "s", "seconds": "s", "msec": "ms", "\u03bcs": "us"}
 _EYE = "(left|right|l|r)?(?:eye)?"
 _POSITION = (
     f"(?!.*eyepos){_EYE}(?:gaze|por|pointofregard)?(?:pos2d|position|pos|point)?(left|right)?AXIS"
@@ -75,7 +75,7 @@ def _fields(headings: list[str], named: Mapping[str, str]) -> Fields:
     fields: Fields = {}
     for column, heading in enumerate(headings):
         name, unit = plain_heading(heading)
-        for key, pattern in _HEADINGS.items():
+        for key, pattern in _HEADINGS.items() if name or named else ():
             if key in named:
                 if named[key].casefold() == heading.casefold():
                     fields.setdefault((key, ""), column)
@@ -198,7 +198,7 @@ class _Table:
 
     def _units_per_second(self, key: str, typical: float, least_seconds: float) -> float:
         name, unit = plain_heading(self.headings[self.fields[key, ""]])
-        unit = self.options.time_unit or _UNIT_NAMES.get(unit or name, unit)
+        unit = self.options.time_unit or unit_named(unit or name) or ""
         if unit in UNITS_PER_SECOND:
             return UNITS_PER_SECOND[unit]
         for per_second in UNITS_PER_SECOND.values():

@@ -37,12 +37,14 @@ _JSGF = r"""
     WORD: /[^\s;=|*+<>()\[\]{}\/"]+/
     %ignore /\s+|\/\*[\s\S]*?\*\/|\/\/[^\n]*|\{(?:[^}\\]|\\.)*\}|#JSGF[^;]*;/i
 """
-_JSGF_SIGN = re.compile(r"^\s*(?:#JSGF|grammar\s+\S+\s*;|(?:public\s*)?<[^\s<>]+>\s*=)", re.MULTILINE | re.IGNORECASE)
+_JSGF_SIGN = re.compile(
+    r"^[ \t]*+(?:#JSGF|grammar\s+\S+\s*;|(?:public\s*)?<[^\s<>]+>\s*=)", re.MULTILINE | re.IGNORECASE
+)
 
 
 def parse_grammar(text: str, path: str) -> Grammar:
     jsgf = _JSGF_SIGN.search(text) is not None
-    unsupported = re.search(r"^\s*import\s*<" if jsgf else r"<<", text, re.MULTILINE)
+    unsupported = re.search(r"^[ \t]*+import\s*<" if jsgf else r"<<", text, re.MULTILINE)
     if unsupported:
         feature = "JSGF imports" if jsgf else "context-dependent loops (<< >>)"
         raise UserError(f"{feature} are not supported", path=path, line=text.count("\n", 0, unsupported.end()) + 1)

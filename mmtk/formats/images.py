@@ -16,6 +16,8 @@ _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "TIFF")
 
 # Our own limit is lower than the one that Pillow warns of.
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+# Damage to the pixels is an error, and the other tags are not used.
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
 
 
 @contextmanager

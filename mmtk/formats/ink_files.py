@@ -1,13 +1,15 @@
 """Chooses among the formats of ink, and has the simplest of them: a CSV row for each point."""
 
 import re
+import unicodedata
 
 import numpy as np
 
 from mmtk.core.errors import UserError, from_os_error, listing
 from mmtk.core.ink import Ink, Stroke, checked
-from mmtk.formats.csv_track import parse_table
+from mmtk.formats.clock_headings import UNITS_PER_SECOND, unit_named
 from mmtk.formats.inkml import parse_inkml
+from mmtk.formats.number_table import parse_table
 from mmtk.formats.text import COMPRESSION_MODULES, read_text, utterance_id
 from mmtk.formats.unipen import KEYWORD, parse_unipen
 
@@ -23,7 +25,7 @@ _HEADINGS = {
 def read_ink(path: str, y_up: bool = False) -> Ink:
     """InkML, UNIPEN or CSV, by content. `y_up` says that y runs against the format's usual direction."""
     try:
-        text = read_text(path)
+        text = unicodedata.normalize("NFC", read_text(path))
         if text.lstrip("\ufeff \t\n").startswith("<"):
             ink = checked(parse_inkml(text))
         else:
@@ -58,8 +60,8 @@ def parse_csv_ink(text: str) -> Ink:
     breaks = np.flatnonzero((np.diff(numbers) != 0) | (down[1:] != down[:-1])) + 1
     points, times = values[:, [found["x"], found["y"]]], None
     if "time" in found:
-        in_milliseconds = re.search(r"[\W_](ms|milli)", headings[found["time"]], re.IGNORECASE)
-        times = values[:, found["time"]] / (1000 if in_milliseconds else 1)
+        units = map(unit_named, re.findall(r"[^\W_]+", headings[found["time"]]))
+        times = values[:, found["time"]] / UNITS_PER_SECOND[next(filter(None, units), "s")]
         steps = np.delete(np.diff(times), breaks - 1)
         if len(steps) and np.median(steps) >= 1:
             cause = f"the points of a stroke lie {np.median(steps):g} seconds apart"

@@ -9,14 +9,16 @@ import numpy as np
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.ink import Group, Ink, Part, Stroke
+from mmtk.formats.clock_headings import UNITS_PER_SECOND
 from mmtk.formats.text import parse_number
 from mmtk.formats.xml_text import DEEPEST_NESTING, parse_xml
 
 MOST_REFERENCES = 5_000_000
 _ID = "{http://www.w3.org/XML/1998/namespace}id"
-_VALUE = re.compile(r"""([!'"]?)\s*(-?\s*(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-?#[0-9A-Fa-f]{1,15}|[TF*?])|(\S)""")
+_VALUE = re.compile(
+    r"""(?=\S)([!'"]?)\s*+(-?\s*+(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?|-?#[0-9A-Fa-f]{1,15}|[TF*?])|(\S)"""
+)
 _RUN_TOGETHER = re.compile(r"-(?<=[\d.]-)")
-_SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 _OFFICE_LEVELS = {"inkWord": "word", "inkDrawing": "drawing", "writingRegion": "region"}
 
 
@@ -136,9 +138,9 @@ def _channels(trace_format: Element) -> _Format:
     names = [name for name in "XYT" if name in channels]
     factors = [-1.0 if channels[name].get("orientation") == "-ve" else 1.0 for name in names]
     if "T" in channels:
-        if (unit := channels["T"].get("units", "ms")) not in _SECONDS:
+        if (unit := channels["T"].get("units", "ms")) not in UNITS_PER_SECOND:
             raise UserError(f"the channel T has the unit {excerpt(unit)}", remedy="use s, ms or us")
-        factors[2] = _SECONDS[unit]
+        factors[2] = 1 / UNITS_PER_SECOND[unit]
     return _Format([list(channels).index(name) for name in names], factors)
 
 

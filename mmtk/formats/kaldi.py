@@ -50,7 +50,9 @@ def read_matrix(path: str, offset: int) -> np.ndarray:
     with open(path, "rb") as stream:
         stream.seek(offset)
         matrix = _read_object(stream)
-    with np.errstate(over="ignore"):
+    if len(matrix) and not matrix.size:
+        raise UserError(f"the matrix at byte {offset} has rows but no columns")
+    with np.errstate(over="ignore", invalid="ignore"):
         return np.array(matrix[:, None] if matrix.ndim == 1 else matrix, np.float32, order="C")
 
 
@@ -78,7 +80,10 @@ def _read_object(stream: BinaryIO) -> np.ndarray:
     stream.seek(start)
     library = _kaldi_io()
     # kaldi-io checks its input with assertions, and believes any size that a header gives.
-    with contextlib.suppress(AssertionError, ValueError, NameError, IndexError, struct.error):
+    with (
+        contextlib.suppress(AssertionError, ValueError, NameError, IndexError, struct.error),
+        np.errstate(all="ignore"),
+    ):
         if not head.startswith(b"\0B"):
             return _read_text(stream, head)
         if head[2:4] == b"CM":
@@ -98,7 +103,13 @@ def _read_object(stream: BinaryIO) -> np.ndarray:
 
 def _read_text(stream: BinaryIO, head: bytes) -> np.ndarray:
     if head.startswith((b" [\n", b" [\r")):
-        return np.asarray(_kaldi_io().read_mat(stream))
+        # kaldi-io's own reader has errors of several kinds, and overflows without one.
+        lines = [stream.readline()]
+        while b"]" not in lines[-1]:
+            if not (line := stream.readline()):
+                raise ValueError
+            lines.append(line)
+        return np.array([row for line in lines[1:] if (row := line.replace(b"]", b" ").split())], float)
     return np.array(stream.readline().strip(b"[] \r\n").split(), float)
 
 

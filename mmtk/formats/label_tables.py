@@ -8,10 +8,11 @@ from mmtk.core.clock import Clock
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.time import TICKS_PER_SECOND, seconds
 from mmtk.core.transcription import Label, Transcriptions
+from mmtk.formats.cells import has_cells, has_decimal_commas, parse_cell, separated_cells
 from mmtk.formats.labels import is_mlf, parse_mlf
-from mmtk.formats.text import numbered_lines, parse_number, quote, read_words, split_fields, utterance_id
+from mmtk.formats.text import numbered_lines, quote, read_words, split_fields, utterance_id
 
-_SEPARATORS = (r"\s*(?:->|=>|→)\s*", r"\s*\t\s*", r"\s*;\s*", r"\s*,\s*")
+_ARROW = re.compile("->|=>|→")
 CLOCK_HEADING = "id\toffset (s)\tdrift (ppm)\t{quality}\n"
 
 
@@ -19,9 +20,8 @@ def _rows(path: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in numbered_lines(read_words(path)):
         fields = split_fields(line)
         if len(fields) != 2 or fields[0][-1:] in ",;":
-            parted = (re.split(separator, line.strip(",;")) for separator in _SEPARATORS)
-            fields = next(([cell.strip('"') for cell in cells] for cells in parted if len(cells) > 1), fields)
-        if not line.startswith("#") and line.strip(',;"\t '):
+            fields = list(filter(None, separated_cells(_ARROW.sub("\t", line.strip(",;"))))) or fields
+        if not line.startswith("#") and has_cells(line):
             yield number, fields
 
 
@@ -38,11 +38,13 @@ def read_class_map(path: str) -> dict[str, str]:
 def _numbers_by_id(path: str, layout: str, largest: list[float]) -> dict[str, list[float]]:
     """Lines above the first with numbers are headings."""
     table: dict[str, list[float]] = {}
-    for number, (utterance, *fields) in _rows(path):
+    rows = list(_rows(path))
+    commas = has_decimal_commas(field for _, fields in rows for field in fields)
+    for number, (utterance, *fields) in rows:
         if not table and not re.match(r"[-+.]*\d", "".join(fields[:1])):
             continue
         try:
-            values = [parse_number(field.replace(",", "."), "a value") for field in fields[: len(largest)]]
+            values = [parse_cell(field, "a value", commas) for field in fields[: len(largest)]]
             if len(values) < len(largest) or any(abs(v) > most for v, most in zip(values, largest, strict=True)):
                 raise UserError(f"expected `{layout}`, not {excerpt(' '.join([utterance, *fields]))}")
             if table.setdefault(utterance, values) != values:

@@ -7,7 +7,7 @@ from mmtk.core.dictionary import Pronunciation
 from mmtk.core.errors import UserError, nearest
 from mmtk.formats.text import numbered_lines, quote, read_words, split_fields
 
-_PROBABILITY = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_PROBABILITY = re.compile(r"(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?")
 
 
 class LiteralDictionary(Mapping[str, list[Pronunciation]]):

@@ -2,6 +2,7 @@
 
 import re
 import struct
+import unicodedata
 from array import array
 from collections.abc import Callable, Container
 from functools import partial
@@ -150,4 +151,4 @@ class Scanner:
 
 def _name(field: bytes, path: str) -> str:
     plain = _PLAIN_NAME.fullmatch(field)
-    return plain[1].decode() if plain else "".join(split_fields(decode(field, path)))
+    return plain[1].decode() if plain else "".join(split_fields(unicodedata.normalize("NFC", decode(field, path))))

@@ -7,7 +7,9 @@ import numpy as np
 
 from mmtk.core.errors import UserError
 from mmtk.core.objects import HUES, MEASURES, ObjectTrack, Tracks
+from mmtk.core.track import check_values
 from mmtk.formats.config import format_config, read_config
+from mmtk.formats.number_table import parse_table
 from mmtk.formats.text import read_text
 
 SETTINGS_FILE, OBJECTS_FILE, HUES_FILE, HANDS_FILE = "tracks.cfg", "objects.csv", "hues.csv", "hands.csv"
@@ -80,13 +82,14 @@ def _read_rows(folder: str, file: str) -> np.ndarray:
     path = os.path.join(folder, file)
     if not os.path.isfile(path):
         raise UserError("is missing", path=path, remedy=_REMEDY)
-    first, *lines = read_text(path).split() or [""]
+    text, columns = read_text(path), _COLUMNS[file]
+    if text.strip() == heading(file).strip():
+        return np.zeros((0, len(columns)))
     try:
-        if first != heading(file).strip():
-            raise ValueError("its heading has changed")
-        rows = np.loadtxt(lines, delimiter=",", ndmin=2, comments=None) if lines else np.zeros((0, len(_COLUMNS[file])))
-        if rows.shape[1] != len(_COLUMNS[file]) or not (abs(rows) < 1e12).all():
-            raise ValueError("it lacks a number")
-    except ValueError as error:
-        raise UserError(f"is not as it was written ({error})", path=path, remedy=_REMEDY) from error
+        headings, rows, _ = parse_table(text)
+        if tuple(map(str.lower, headings)) != columns:
+            raise UserError("its headings have changed", remedy=_REMEDY)
+        check_values(rows)
+    except UserError as error:
+        raise error.at(path) from None
     return rows

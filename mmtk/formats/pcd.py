@@ -24,7 +24,8 @@ def read_pcd(path: str) -> tuple[Camera, Frame]:
     """A cloud as its sensor saw it: in metres, x right, y down and z forward. The camera is found from the points."""
     try:
         fields, shape = _parse(read_bytes(path))
-        points = np.column_stack([fields[axis] for axis in "xyz"]).astype(float)
+        with np.errstate(invalid="ignore"):
+            points = np.column_stack([fields[axis] for axis in "xyz"]).astype(float)
         seen = np.flatnonzero((abs(points) < _FARTHEST).all(axis=1) & (points[:, 2] > 1 / _FARTHEST))
         if len(seen) < 3:
             raise UserError("has no points in front of the camera", remedy="give metres, with z pointing forward")

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmtk.core.errors import UserError
-from mmtk.core.track import Audio, check_values
-from mmtk.formats.plain_wav import HIGHEST_RATE, LOWEST_RATE
+from mmtk.core.track import HIGHEST_SAMPLE_RATE, LOWEST_SAMPLE_RATE, Audio, check_values
 
 # By WAV's format tag and the bits of a sample, libsndfile's name.
 _SUBTYPES = {
@@ -97,7 +96,7 @@ def _parse_layout(body: bytes) -> _Layout:
     tag = int.from_bytes(body[24:26], "little") if tag == _EXTENSIBLE else tag
     if (tag, bits) not in _SUBTYPES:
         raise UserError(f"is WAV of format {tag} with {bits} bits", remedy="send PCM, floats, A-law or mu-law")
-    if not (LOWEST_RATE <= rate <= HIGHEST_RATE and 0 < channels <= _MOST_CHANNELS):
+    if not (LOWEST_SAMPLE_RATE <= rate <= HIGHEST_SAMPLE_RATE and 0 < channels <= _MOST_CHANNELS):
         raise UserError(f"its WAV header says {channels} channels at {rate} Hz")
     return _Layout(rate, channels, _SUBTYPES[tag, bits], channels * bits // 8)
 

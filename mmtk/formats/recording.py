@@ -10,8 +10,8 @@ from mmtk.core.depth import Camera, Frame, Recording
 from mmtk.core.errors import UserError, excerpt, nearest
 from mmtk.core.time import period_of
 from mmtk.formats.config import Setting, format_config, read_config
-from mmtk.formats.csv_track import parse_table_with_gaps
 from mmtk.formats.images import IMAGE_SUFFIXES, read_colour, read_depth
+from mmtk.formats.number_table import parse_table_with_gaps
 from mmtk.formats.pcd import PCD_NAME, read_pcd
 from mmtk.formats.text import parse_number, read_text
 

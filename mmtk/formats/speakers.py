@@ -1,11 +1,11 @@
 """Speaker maps: lines of `id speaker`."""
 
-import re
 from collections.abc import Mapping
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.faults import carry_on
 from mmtk.core.near_names import NearNames
+from mmtk.formats.cells import separated_cells
 from mmtk.formats.text import numbered_lines, quote, read_words, split_fields
 
 
@@ -17,7 +17,7 @@ def read_speakers(path: str, utterances: list[str]) -> dict[str, str]:
     for number, line in numbered_lines(read_words(path)):
         fields = split_fields(line)
         if fields[0] not in wanted:
-            fields = [field.strip('" ') for field in re.split("[\t,;]", line) if field.strip()] or fields
+            fields = list(filter(None, separated_cells(line))) or fields
         keys.append(fields[0].partition(" ")[0])
         if fields[0] not in wanted:
             continue

@@ -14,9 +14,10 @@ from mmtk.core.time import TICKS_PER_SECOND, seconds
 from mmtk.core.track import LARGEST_VALUE
 from mmtk.core.transcription import Label
 from mmtk.formats.bias import bias_line
-from mmtk.formats.csv_track import cells_of, separator_of
+from mmtk.formats.cells import filled_cells
 from mmtk.formats.json_text import parse_json
 from mmtk.formats.labels import MLF_HEADER, parse_label_file
+from mmtk.formats.number_table import separator_of
 from mmtk.formats.text import normalise_words, parse_number
 
 _CLOCK = "#clock"
@@ -123,7 +124,7 @@ class TrackRows:
         self._width, self._lines = width, 0
 
     def __call__(self, text: str) -> np.ndarray | None:
-        cells, self._lines = cells_of(text, separator_of(text)), self._lines + 1
+        cells, self._lines = filled_cells(text, separator_of(text)), self._lines + 1
         if self._lines == 1 and any(cell.lstrip("# ")[:1].isalpha() for cell in cells):
             return None
         if len(cells) - self._width not in (0, 1):

@@ -7,7 +7,7 @@ import numpy as np
 from mmtk.core.errors import UserError, from_os_error
 from mmtk.core.kinds import WAVEFORM
 from mmtk.core.time import TICKS_PER_SECOND, period_of
-from mmtk.core.track import Audio, Track, check_values
+from mmtk.core.track import Audio, Track, check_sample_rate, check_values
 from mmtk.formats.parameters import format_parameters, parse_parameters, read_header
 from mmtk.formats.plain_wav import HEADER_SIZE, plain_wav_rate
 from mmtk.formats.script import Source
@@ -61,7 +61,8 @@ def _read_whole(source: Source, rate: float | None) -> Audio | Track:
 def _sample_rate(period: int) -> int:
     """A whole number of ticks cannot express some of the usual rates."""
     usual = (rate for rate in (11025, 22050, 44100, 48000) if abs(TICKS_PER_SECOND / rate - period) < 1)
-    return next(usual, max(1, round(TICKS_PER_SECOND / period)))
+    check_sample_rate(rate := next(usual, round(TICKS_PER_SECOND / period)))
+    return rate
 
 
 def _cut(values: np.ndarray, span: tuple[int, int] | None, unit: str) -> np.ndarray:

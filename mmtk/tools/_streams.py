@@ -14,10 +14,10 @@ from mmtk.batch.runner import attempt
 from mmtk.core.bias import BiasLine
 from mmtk.core.errors import UserError, listing
 from mmtk.core.time import TICKS_PER_SECOND, seconds
+from mmtk.core.track import HIGHEST_SAMPLE_RATE, LOWEST_SAMPLE_RATE
 from mmtk.core.transcription import Transcription
 from mmtk.features.qualifiers import static_width
 from mmtk.formats.pcm import PcmReader
-from mmtk.formats.plain_wav import HIGHEST_RATE, LOWEST_RATE
 from mmtk.formats.script import Source
 from mmtk.formats.stream_lines import TrackRows, format_json
 from mmtk.formats.tracks import read_source
@@ -153,8 +153,8 @@ class _Live:
                 yield from setup.file_blocks(Source("", self._path))
             elif setup.takes_audio:
                 rate = round(self._given.rate or front_end.settings.sample_rate or _USUAL_RATE)
-                if not LOWEST_RATE <= rate <= HIGHEST_RATE:
-                    raise UserError(f"--rate of audio must be from {LOWEST_RATE} to {HIGHEST_RATE} Hz")
+                if not LOWEST_SAMPLE_RATE <= rate <= HIGHEST_SAMPLE_RATE:
+                    raise UserError(f"--rate of audio must be from {LOWEST_SAMPLE_RATE} to {HIGHEST_SAMPLE_RATE} Hz")
                 yield from audio_blocks(PcmReader(pipe.chunk, rate), front_end)
             else:
                 width = static_width(front_end.kind, front_end.dimensions)

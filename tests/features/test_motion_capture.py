@@ -104,11 +104,11 @@ def test_real_files(corpora, name, markers, frames, rate, lost):
     assert prepare_motion(capture, MotionOptions(drop_unseen=True)).track.frames.shape[0] == frames
 
 
-def test_c3d_files_that_cannot_be_read_are_named(sh, corpora):
+def test_a_c3d_file_that_is_cut_short_is_named(sh, corpora):
     folder = corpora / "mocap-files/c3d"
     sh.write("cut.c3d", (folder / "pc_int.c3d").read_bytes()[:2000])
-    said = sh(f"mm-motion -o out '{folder}/sgi_int.c3d' cut.c3d '{folder}/pc_int.c3d'", 1)
-    assert "SGI" in said.stderr and "cut short" in said.stderr and said.stdout == "out/pc_int.fea\n"
+    said = sh(f"mm-motion -o out cut.c3d '{folder}/pc_int.c3d'", 1)
+    assert "cut short" in said.stderr and said.stdout == "out/pc_int.fea\n"
 
 
 def test_pca_against_the_singular_value_decomposition(sh):

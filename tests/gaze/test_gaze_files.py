@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mmtk.core.errors import UserError
+from mmtk.formats.column_scanner import Columns
 from mmtk.formats.eyelink import parse_eyelink
 from mmtk.formats.gaze_recordings import read_gaze
 from mmtk.formats.gaze_table import TableOptions, parse_gaze_table
-from mmtk.formats.headed_table import Columns, Layout
+from mmtk.formats.headed_table import Layout
 
 NAN = np.nan
 

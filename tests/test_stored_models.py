@@ -30,6 +30,7 @@ USES = {
     "imported-v1": (_SPEECH, "LEFT"),
     "triphones-v1": ("mm-decode -m MODEL p01-left-1.opus", "LEFT"),
     "posteriors-v1": ("mm-decode -m MODEL MODEL/go.fea", "GO"),
+    "statistics-v1": (f"mm-train --init '{MODELS}/monophones-v1' --merge -o merged MODEL", "trained 11 HMMs"),
     "rocket-v1": ("mm-classify -m MODEL p01-left-1.csv", "LEFT"),
     "pca-v1": ("mm-pca apply -m MODEL -k 1 --rate 1 -o reduced point.csv", "reduced/point.fea"),
     "letter-to-sound-v1": ("mm-g2p apply -m MODEL words", "coxa K OW K S AA"),
@@ -71,15 +72,15 @@ def run(line):
     name, *arguments = shlex.split(line)
     result = CliRunner().invoke(import_module(tool_modules()[name]).main, arguments, catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    return result.stdout
+    return result.stdout or result.stderr.partition(": ")[2]
 
 
 def test_every_sort_of_model_has_a_fixture_in_the_current_format():
     sources = (path.read_text() for path in ROOT.glob("mmtk/**/*.py"))
-    writers = [text for text in sources if re.search(r"(?<!def )\b(write_folder|manifest_bytes)\(", text)]
-    kinds = [kind for text in writers for kind in re.findall(r'^\w*KIND\b.* = "(.+?)"', text, re.MULTILINE)]
-    # The module that defines the folder has no kind of its own.
-    assert len(kinds) >= len(writers) - 1
+    # A kind is the constant beside the code that opens it, or is spelt out in the call.
+    readers = "\n".join(text for text in sources if "open_folder(" in text)
+    kinds = re.findall(r'(?:^\w*KIND\b.* = |open_folder\(\w+, )"(.+?)"', readers, re.MULTILINE)
+    assert "learnt-words" in kinds
     manifests = [json.loads(path.read_text()) for path in MODELS.rglob("model.json")]
     kept = {
         (m["kind"], m.get("units", m.get("method")) if m["kind"] in SORTS else None)

@@ -57,7 +57,8 @@ class Threads:
         try:
             yield lambda item: pool.submit(function, item).result
         finally:
-            pool.shutdown(cancel_futures=True)
+            # Chunks under way may take minutes, and an interrupted process dies next.
+            pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
 
 
 def available_cores() -> int:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from mmtk.core.errors import UserError
+from mmtk.core.partials import is_locked, locked
 
 _SUFFIX = ".rows"
 Nested = TypeVar("Nested")
@@ -143,10 +144,12 @@ def _each_array(function: Callable[[Any], Any], value: Nested) -> Nested:
 
 @contextmanager
 def scratch_in(folder: str, room: int) -> Iterator[Scratch]:
-    """`room` is in bytes. The folder is made when it is needed. What a killed run left in it is removed too."""
+    """`room` is in bytes. The last run to leave the folder removes it, with what a killed run left there."""
     folder = os.path.abspath(folder)
 
     def clear() -> None:
+        if is_locked(folder):
+            return
         for path in glob.glob(os.path.join(glob.escape(folder), "[0-9a-f]" * 24 + _SUFFIX)):
             _remove(path)
         with suppress(OSError):
@@ -154,7 +157,10 @@ def scratch_in(folder: str, room: int) -> Iterator[Scratch]:
 
     clear()
     _own_folders.add(folder)
-    try:
+    with ExitStack() as stack:
+        stack.callback(clear)
+        # Most runs never write to it, so it is no error yet if it cannot be made.
+        with suppress(OSError):
+            os.makedirs(folder, exist_ok=True)
+            stack.enter_context(locked(folder, shared=True))
         yield Scratch(folder, room)
-    finally:
-        clear()

@@ -17,7 +17,7 @@ from mmtk.core.errors import UserError
 from mmtk.core.hmmset import HmmSet, Mixtures, Topology, check_hmms
 from mmtk.features.projection import Projection
 
-_NAME = "checkpoint.npz"
+_NAME = "mm-train.checkpoint"
 _PARTS: dict[str, Any] = {"mixtures": Mixtures, "topology": Topology, "tree": ContextTree}
 
 

@@ -61,8 +61,8 @@ def test_only_a_few_modules_write_files_themselves():
     writing = r"""open\([^)]*["'][wax]b?["']|\.write_bytes\(|os\.(rename|replace|unlink|remove)\(|rmtree"""
     found = {str(p.relative_to(ROOT / "mmtk")) for p in ROOT.glob("mmtk/**/*.py") if re.search(writing, p.read_text())}
     assert found <= {
-        *("batch/output.py", "batch/cache.py", "core/partials.py", "core/kernel_loader.py", "corpora/location.py"),
-        *("recogniser/folder.py", "ink/store_folder.py", "training/checkpoint.py"),
+        *("batch/output.py", "batch/cache.py", "batch/scratch.py", "core/partials.py", "core/kernel_loader.py"),
+        *("corpora/location.py", "recogniser/folder.py", "ink/store_folder.py", "training/checkpoint.py"),
     }
 
 

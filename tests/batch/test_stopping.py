@@ -14,6 +14,7 @@ import pytest
 from support import ROOT
 
 from mmtk.batch.output import Outputs
+from mmtk.batch.scratch import scratch_in
 from mmtk.ink import store_folder
 from mmtk.ink.stores import Stores
 from mmtk.recogniser.folder import open_folder, write_folder
@@ -130,6 +131,15 @@ def test_rival_writers_never_mix_their_files_or_models(tmp_path):
     children = [in_child(lambda value=value: write(value)) for value in range(3)]
     assert list(map(status_of, children)) == [0, 0, 0]
     assert not hidden(tmp_path)
+
+
+def test_a_rival_run_leaves_our_scratch_files_alone(tmp_path):
+    with scratch_in(folder := str(tmp_path / "scratch"), 0) as ours:
+        kept = ours.keep(np.arange(3))
+        with scratch_in(folder, 0):
+            pass
+        assert np.asarray(kept).tolist() == [0, 1, 2]
+    assert not os.listdir(tmp_path)
 
 
 def start(sh, line):

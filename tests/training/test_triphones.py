@@ -33,7 +33,7 @@ def test_new_speakers_are_recognised_and_one_short_file_is_left_unadapted(tripho
 
 
 def test_an_interrupted_run_resumes_to_the_same_model_with_any_number_of_threads(triphones):
-    wait = "until [ -f again/checkpoint.npz ]; do sleep 0.01; done"
+    wait = "until [ -f again/mm-train.checkpoint ]; do sleep 0.01; done"
     triphones(f"{TRAIN} -j 1 -o again & {wait}; kill -9 $!; wait $! || true")
     assert "resuming" in triphones(f"{TRAIN} -j 1 -o again").stderr
     files = sorted(os.listdir(triphones.folder / "tri"))

@@ -74,4 +74,5 @@ def run_script(main: Callable[..., None]) -> None:
         main(*sys.argv[1:])
         return 0
 
-    sys.exit(exit_status(work, Batch(Path(sys.argv[0]).name).say))
+    if status := exit_status(work, Batch(Path(sys.argv[0]).name).say):
+        sys.exit(status)

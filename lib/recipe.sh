@@ -134,6 +134,19 @@ stage() {
     fi
 }
 
+# neural_stage NAME: a last stage that downloads and runs `neural_model`, if the extra is installed.
+neural_stage() {
+    # shellcheck disable=SC2034
+    neural_model=facebook/wav2vec2-base-960h
+    if [ -n "$sample" ]; then
+        echo "== skipped: $1, as --sample downloads no model" >&2
+    elif python -c 'import sys, importlib.util as u; sys.exit(not all(map(u.find_spec, ["torch", "transformers"])))'; then
+        stage "$1"
+    else
+        echo "== skipped: $1, which needs the extra: pip install '.[neural]'" >&2
+    fi
+}
+
 # is_within PATH FOLDER: for an absolute path, under whatever name.
 is_within() {
     [[ $1 = /* ]] && [ -e "$1" ] && [ -d "$2" ] &&

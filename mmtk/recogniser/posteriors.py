@@ -21,7 +21,7 @@ _ROUNDING = 1e-3
 
 
 class PosteriorReader(FeatureReader):
-    """Adds the columns of the spelling path, closed, and lets the ends of a recording part words as a separator does."""
+    """Adds the spelling path's columns, closed, and lets a recording's ends part words as a separator does."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(model.front_end)

@@ -244,18 +244,51 @@ hear_again() {
 }
 
 recall() {
-    local metric
     each_series test hear_again
     sort -u learnt/joint/*/store/0003/terms.txt > recall/terms.txt
     mm-convert labels -o recall/after.mlf recall/after/*.mlf
     awk '/^"/ { id = $0; sub(/\.[^.]*$/, "", id) } NR == FNR { later[id]; next } FNR == 1 || id in later' \
         recall/after.mlf decoded/test/words.mlf > recall/before.mlf
+    score_recall ''
+}
+
+# score_recall PREFIX: the stage's before.mlf and after.mlf.
+score_recall() {
+    local when metric found
     for when in before after; do
+        found=(meetings/words.mlf "$stage_folder/$when.mlf" --present)
         for metric in recall false-alarms; do
-            result "$metric" "learnt terms in later speech" "$when enrolment" meetings/words.mlf "recall/$when.mlf" --present --terms recall/terms.txt
+            result "$metric" "learnt terms in later speech" "$1$when enrolment" "${found[@]}" --terms recall/terms.txt
         done
-        result wer "words: later speech" "$when enrolment" meetings/words.mlf "recall/$when.mlf" --present
+        result wer "words: later speech" "$1$when enrolment" "${found[@]}"
     done
+}
+
+# audio_of LIST: the stand-in lists features, of which a frame is 160 samples. The network needs their audio.
+audio_of() {
+    if [ -n "$own" ]; then
+        cat "$1"
+    else
+        awk 'function id_of(path) { sub(/.*\//, "", path); sub(/\.[^.]*$/, "", path); return path }
+            NR == FNR { audio[id_of($0)] = $0; next }
+            split($0, part, /[]=,[]/) == 1 { print audio[id_of($0)]; next }
+            { printf "%s=%s[%d,%d]\n", part[1], audio[id_of(part[2])], 160 * part[3], 160 * part[4] + 159 }' data/test.scp "$1"
+    fi
+}
+
+# A pretrained model hears the later meetings. It needs only the terms' spellings, at the weight of docs/neural.md.
+neural() {
+    local list series search=(-m neural/model --lm language/trigram.arpa)
+    for list in recall/*.scp; do
+        series=$(basename "$list" .scp)
+        audio_of "$list" | mm-posteriors -m "$neural_model" -o neural/model > "neural/$series.scp"
+        awk 'BEGIN { print "#!MLF!#\n\"*\"" } { print "\"" $0 "\" 20" } END { print "." }' \
+            "learnt/joint/$series/store/0003/terms.txt" > "neural/$series.bias"
+        mm-decode "${search[@]}" --bias "neural/$series.bias" -S "neural/$series.scp" -o "neural/after/$series.mlf"
+    done
+    cat neural/*.scp | mm-decode "${search[@]}" -o neural/before.mlf
+    mm-convert labels -o neural/after.mlf neural/after/*.mlf
+    score_recall "neural, "
 }
 
 findings() {
@@ -298,6 +331,7 @@ stage acoustic ${model:+"$model"}
 stage meetings "${own:-$(corpus_files digilets)}"
 [ -f meetings/spellings.mlf ] || stage letters
 for step in ink language decoded tuned learnt refined recall findings; do stage "$step"; done
+neural_stage neural
 if [ -n "$own" ]; then
     report "Learning new words from your meetings" "In percent, on the test series. Intervals are bootstrapped by term."
 elif [ -n "$sample" ]; then

@@ -221,6 +221,30 @@ keyboard_search() {
     gaze_in_the_search keyboard keyboard "Keyboard (real speech, simulated gaze)"
 }
 
+# The same bigram and bias files, with a pretrained model that has heard neither AN4 nor babble.
+keyboard_neural() {
+    local here=keyboard_neural split kind row scales=(1 1.5 2 3 4) title="Keyboard (real speech, simulated gaze)"
+    local -A scale rows=([scene]="whole scene" [shuffled]="shuffled gaze" [real]="real gaze")
+    # Like the HMMs, it may say only the bigram's words.
+    local search=(-m "$here/model" --lm keyboard_search/bigram.arpa --spelling-cost 100)
+    for split in dev test; do
+        mm-posteriors -m "$neural_model" -S keyboard/$split.scp -o $here/model > $here/$split.scp
+    done
+    mm-tune "${search[@]}" -I keyboard/words.mlf -S $here/dev.scp
+    for kind in scene lag; do
+        scale[$kind]=$(best_scale keyboard $here/$kind mm-decode "${search[@]}" --bias keyboard_search/dev-$kind.bias -S $here/dev.scp)
+    done
+    mm-decode "${search[@]}" -S $here/test.scp -o $here/none.mlf
+    score_levels keyboard "$title" "neural, no context" $here/none.mlf
+    for row in scene shuffled real; do
+        kind=lag
+        [ $row != scene ] || kind=scene
+        mm-decode "${search[@]}" --bias keyboard_search/$row.bias --bias-scale "${scale[$kind]}" -S $here/test.scp -o $here/$row.mlf
+        score_levels keyboard "$title" "neural, ${rows[$row]}" $here/$row.mlf
+    done
+    gain keyboard "$title" "neural, real gaze over whole scene" $here/{real,scene}.mlf
+}
+
 lund2013() {
     local row title="Lund2013 pictures (real gaze), against coder RA" found
     python "$recipe/real_gaze.py" lund2013 "$corpora" lund2013
@@ -287,6 +311,7 @@ if [ -z "$own$sample" ]; then
     stage didec "$(corpus_files didec-gaze-speech)"
     stage visual_world "$(corpus_files visual-world)"
 fi
+[ -n "$own" ] || neural_stage keyboard_neural
 report "Gaze-contingent recognition${sample:+ on the sample corpus}" \
     "Each table's title says what is simulated. The row 'real gaze' is the speaker's own gaze, simulated or not." \
     "Simulated gaze shows that the methods work as designed, and not how much they gain with people." \

@@ -9,3 +9,8 @@ def period_of(rate: float) -> int:
 
 def seconds(ticks: float) -> float:
     return ticks / TICKS_PER_SECOND
+
+
+def ticks_of(time: float) -> int:
+    """From seconds."""
+    return round(time * TICKS_PER_SECOND)

@@ -1,21 +1,59 @@
 """The rows of results that a study of redundancy gives. Intervals are over documents."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from mmtk.formats.results import Result
 from mmtk.ink import term_weights
 from mmtk.ink.redundancy import MATCH_KINDS, TIMINGS, Match, Phrase
+from mmtk.ink.spellings import key_of
 from mmtk.ink.term_weights import Document
 from mmtk.scoring.intervals import bootstrap, percentage
 
 _SHORT_LAG, _CLOSE_ONSETS = 2.0, 4.0
 
 
+class WordList(NamedTuple):
+    name: str
+    words: Iterable[str]
+
+
 def document_of(written: list[Phrase], spoken: list[Phrase]) -> Document:
     return Document(*(Counter(word for phrase in side for word in phrase.words) for side in (spoken, written)))
+
+
+def study_rows(
+    matches: list[list[Match]],
+    documents: list[Document],
+    stop: WordList | None,
+    known: Sequence[WordList],
+    extrapolated: int,
+    seed: int,
+) -> Iterator[Result]:
+    """Each list of words is taken out of the documents as well as those before it."""
+    yield from match_rows(matches, seed)
+    if len(documents) < 2:
+        return
+    yield from retrieval_rows(documents, seed)
+    for removed in [None, *filter(None, [stop]), *known]:
+        if removed:
+            keys = set(map(key_of, removed.words))
+            documents = [document.without(keys) for document in documents]
+        condition = f"without {removed.name}" if removed else "every word"
+        if removed is None or removed is stop:
+            yield from weight_rows(documents, condition, seed)
+        yield from sharing_rows(documents, condition, extrapolated, seed)
+
+
+def match_table(matches: Mapping[str, list[Match]]) -> Iterator[Sequence[object]]:
+    yield "document", "start", "written", "match", "said", "timing", "onset lead (s)", "lag (s)"
+    for name, own in matches.items():
+        for m in own:
+            said = (" ".join(m.said.words), m.timing, m.onset_lead, m.lag if m.lag >= 0 else "") if m.said else [""] * 4
+            yield name, m.written.start, " ".join(m.written.words), m.kind, *said
 
 
 def _share(condition: str, system: str, parts: list[int], wholes: list[int], seed: int) -> Iterator[Result]:

@@ -1,11 +1,14 @@
 """Chooses the language model's scale and the word penalty on lattices of development data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mmtk.core.dictionary import fold
 from mmtk.core.lattice import Lattice
+from mmtk.recogniser.model import Model
 from mmtk.scoring.edits import align_words
 from mmtk.search.lattice_paths import best_paths
 from mmtk.search.lexicon import is_silence_mark
@@ -13,9 +16,39 @@ from mmtk.search.spaces import Weights
 
 _SCALE_FACTORS = 2 ** np.linspace(-1, 1, 11)
 _LEAST_SCALE = 0.01
+_MOST_ROUNDS = 3
 _PENALTY_STEPS = np.linspace(-2.5, 2.5, 11)  # in LM scales
 # Development sets are small, so a setting is judged together with its neighbours.
 _SMOOTHING = np.array([1, 4, 6, 4, 1])
+
+
+class Tuned(NamedTuple):
+    model: Model
+    error_rates: tuple[float, float]  # percent, before and after
+
+
+def tune(
+    model: Model,
+    start: Weights,
+    measure: Callable[[list[Weights]], tuple[np.ndarray, int]],
+    reweight: Callable[[Weights, float], None],
+) -> Tuned:
+    """`measure` decodes, and gives the errors of each setting and the number of words.
+
+    `reweight` gives the decoder other weights, and widens its beam.
+    """
+    seen = []
+    for _ in range(_MOST_ROUNDS):
+        errors, words = measure(grid := weight_grid(start))
+        best, far_out = best_setting(errors)
+        seen += [100 * errors[len(grid) // 2] / words, 100 * errors[best] / words]
+        widening = max(1.0, grid[best].lm_scale / max(start.lm_scale, model.lm_scale, 1.0))
+        start = grid[best]
+        model = replace(model, lm_scale=start.lm_scale, penalty=start.penalty, beam=round(model.beam * widening))
+        if not far_out:
+            break
+        reweight(start, widening)
+    return Tuned(model, (seen[0], seen[-1]))
 
 
 def weight_grid(centre: Weights) -> list[Weights]:

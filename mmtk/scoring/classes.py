@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mmtk.formats.results import format_row
+from mmtk.scoring.intervals import percentage
+from mmtk.scoring.summary import format_columns
+
 
 class ClassMeasures(NamedTuple):
     confusions: np.ndarray  # rows are true
@@ -37,8 +41,23 @@ def _area_under_curve(members: np.ndarray, others: np.ndarray) -> float:
     )
 
 
-def format_measures(measures: ClassMeasures, names: list[str]) -> list[list[str]]:
+def _table(measures: ClassMeasures, names: list[str]) -> list[list[str]]:
     rows = [["", "precision", "recall", "F", "AUC", *(f"as {name}" for name in names)]]
     for name, values, counts in zip(names, measures.by_class, measures.confusions, strict=True):
         rows.append([name, *(f"{value:.4f}" for value in values), *map(str, counts)])
     return [*rows, ["weighted", *(f"{value:.4f}" for value in measures.weighted), *[""] * len(names)]]
+
+
+def report_classes(
+    truths: list[np.ndarray], scores: list[np.ndarray], names: list[str], tsv: tuple[str, str] | None
+) -> str:
+    """A classifier's measures over the cases of several recordings."""
+    measures = measure_classes(np.concatenate(truths), np.concatenate(scores))
+    right = [int((found.argmax(axis=1) == true).sum()) for true, found in zip(truths, scores, strict=True)]
+    (value, low, high, _), count = percentage(right, list(map(len, truths))), measures.confusions.sum()
+    if tsv:
+        others = zip(("F", "AUC"), (100 * measures.weighted[2:]).tolist(), strict=True)
+        rows = [("accuracy", value, low, high), *((*pair, "", "") for pair in others)]
+        return "".join(format_row([*tsv, *row, count]) for row in rows)
+    table = format_columns(_table(measures, names))
+    return f"{table}\naccuracy {value:.2f}% [{low:.2f}, {high:.2f}; n={count}]\n"

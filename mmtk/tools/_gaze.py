@@ -11,7 +11,6 @@ from mmtk.core.errors import UserError, listing
 from mmtk.tools._common import INPUT, Decorator, Run
 
 if TYPE_CHECKING:
-    import numpy as np
 
     from mmtk.core.gaze import Event, Link
     from mmtk.core.transcription import Label
@@ -79,25 +78,3 @@ def features_option(known: Sequence[str], usual: Sequence[str]) -> Decorator:
 
     explanation = f"The features to use, of: {', '.join(known)}."
     return click.option("--features", default=",".join(usual), callback=split, metavar="A,B,...", help=explanation)
-
-
-def report_classes(
-    truths: list[np.ndarray], scores: list[np.ndarray], names: list[str], tsv: tuple[str, str] | None
-) -> str:
-    """A classifier's measures over the cases of several recordings."""
-    import numpy as np
-
-    from mmtk.formats.results import format_row
-    from mmtk.scoring.classes import format_measures, measure_classes
-    from mmtk.scoring.intervals import percentage
-    from mmtk.scoring.summary import format_columns
-
-    measures = measure_classes(np.concatenate(truths), np.concatenate(scores))
-    right = [int((found.argmax(axis=1) == true).sum()) for true, found in zip(truths, scores, strict=True)]
-    (value, low, high, _), count = percentage(right, list(map(len, truths))), measures.confusions.sum()
-    if tsv:
-        others = zip(("F", "AUC"), (100 * measures.weighted[2:]).tolist(), strict=True)
-        rows = [("accuracy", value, low, high), *((*pair, "", "") for pair in others)]
-        return "".join(format_row([*tsv, *row, count]) for row in rows)
-    table = format_columns(format_measures(measures, names))
-    return f"{table}\naccuracy {value:.2f}% [{low:.2f}, {high:.2f}; n={count}]\n"

@@ -109,16 +109,10 @@ def test(run: Run, model: str, dictionary: str, output: str) -> str:
     """Measure word and phone error rates on a dictionary. Any of a word's pronunciations counts as right."""
     from mmtk.formats.dictionary import read_dictionary
     from mmtk.language.g2p.conversion import Converter
+    from mmtk.language.g2p.evaluation import error_shares
     from mmtk.recogniser.g2p_folder import load_letter_to_sound
-    from mmtk.scoring.edit_distance import edit_distance
 
-    entries = read_dictionary(dictionary).entries
-    guesses = Converter(load_letter_to_sound(model)).pronounce(list(entries))
-    nearest_entries = [
-        min((edit_distance(entry.phones, found[0][0] if found else ()), len(entry.phones)) for entry in known)
-        for known, found in zip(entries.values(), guesses, strict=True)
-    ]
-    edits, lengths = zip(*nearest_entries, strict=True)
-    wrong = sum(map(bool, edits))
-    run.outputs.write(output, f"word error {wrong / len(edits):.2%}, phone error {sum(edits) / sum(lengths):.2%}\n")
-    return f"tested {counted(len(edits), 'word')}"
+    held_out = read_dictionary(dictionary)
+    words, phones = error_shares(Converter(load_letter_to_sound(model)), held_out)
+    run.outputs.write(output, f"word error {words:.2%}, phone error {phones:.2%}\n")
+    return f"tested {counted(len(held_out.entries), 'word')}"

@@ -26,7 +26,6 @@ from mmtk.tools._gaze import (
     links_option,
     open_links,
     read_timed,
-    report_classes,
     speakers_of,
     words_option,
 )
@@ -34,7 +33,6 @@ from mmtk.tools._gaze import (
 if TYPE_CHECKING:
     from mmtk.formats.script import Source
 
-_MOST_AREAS = 1000
 table_argument = click.argument("table", type=INPUT, default="-")
 conditions_option = click.option(
     "--conditions", "conditions_path", required=True, type=INPUT, help="Lines of `id condition`."
@@ -76,13 +74,12 @@ def measure(
     """
     if not (events_path or audio or lists):
         raise click.UsageError("give --events, audio files, or both")
-    from mmtk.core.gaze import fixations_of
     from mmtk.core.track import Audio
     from mmtk.formats.gaze_events import read_events
     from mmtk.formats.session_table import format_cells
     from mmtk.formats.tracks import read_source
-    from mmtk.gaze.information import find_couples, mutual_information
-    from mmtk.gaze.lombard import audio_measurements, gaze_measurements
+    from mmtk.gaze.lombard import audio_measurements
+    from mmtk.gaze.sessions import GazeMeter
     from mmtk.gaze.word_model import areas_by_word
 
     sources, events = (
@@ -90,9 +87,10 @@ def measure(
         read_events(events_path) if events_path else {},
     )
     named = areas_by_word(open_links(links_path, events)) if links_path else {}
-    areas = {name: place for place, name in enumerate(sorted({name for names in named.values() for name in names}))}
-    if len(areas) > _MOST_AREAS:
-        raise UserError(f"has more than {_MOST_AREAS:,} areas", path=links_path)
+    try:
+        meter = GazeMeter(named, literal)
+    except UserError as error:
+        raise error.at(str(links_path)) from None
     words = read_timed(words_path, [source.id for source in sources] or events, run)
     if events_path and (blind := [name for name in words if name not in events]):
         run.say(f"warning: {events_path} lacks {counted(len(blind), 'session')}, such as {blind[0]!r}")
@@ -104,14 +102,7 @@ def measure(
 
     heard, rows = {source.id: found for source, found in run.each(listen, sources)}, []
     for name in (name for name in words if name not in run.failed):
-        found = heard.get(name, {}) | gaze_measurements(events.get(name, []), words[name])
-        if not words_path:
-            found = {key: value for key, value in found.items() if not key.startswith("fixation-")}
-        elif areas and name in events:
-            couples = find_couples(fixations_of(events[name]), words[name], named, areas)
-            found |= {
-                key: mutual_information(c, len(areas), literal) for key, c in zip(INFORMATION, couples, strict=True)
-            }
+        found = heard.get(name, {}) | meter(events.get(name), words[name] if words_path else None)
         rows.append([name, *(found.get(key, "") for key in MEASUREMENTS)])
     if rows:
         run.outputs.write(output, [format_cells(["id", *MEASUREMENTS]), *map(format_cells, rows)])
@@ -145,35 +136,20 @@ def compare(
     """
     if by_speaker and not speakers:
         raise click.UsageError("--by-speaker needs --speakers")
-    import numpy as np
-
     from mmtk.formats.gaze_events import read_events
     from mmtk.formats.session_table import format_cells, read_sessions
-    from mmtk.gaze import comparisons
-    from mmtk.gaze.lombard import gaze_values
+    from mmtk.gaze.sessions import comparison_table, event_samples, session_samples
 
     sessions = read_sessions(table, MEASUREMENTS)
-    conditions = np.array(_conditions(conditions_path, sessions))
-    owners = np.array(list(map(speakers_of(speakers, sessions).get, sessions)))
-    order = sorted(set(conditions.tolist()), key=lambda name: (name != baseline, name))
+    conditions, owners = _conditions(conditions_path, sessions), speakers_of(speakers, sessions)
+    order = sorted(set(conditions), key=lambda name: (name != baseline, name))
     if baseline and baseline not in order:
         raise UserError(f"gives no session the condition {baseline!r}{nearest(baseline, order)}", path=conditions_path)
-    # Each measurement's values, and the session that each value is from.
-    columns = zip(MEASUREMENTS, np.transpose(list(sessions.values())), strict=True)
-    samples = {(name, "session"): (values, np.arange(len(sessions))) for name, values in columns}
+    samples = session_samples(sessions)
     if events_path:
         events, words = read_events(events_path), read_timed(words_path, sessions)
-        singles = [gaze_values(events.get(name, []), words[name]) for name in sessions]
-        for key in singles[0] if words_path else ("fixation", "saccade"):
-            parts = [values[key] for values in singles]
-            samples[key, "event"] = np.concatenate(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
-    rows: list[Iterable[object]] = [("measurement", "unit", "speaker", *comparisons.Comparison._fields)]
-    for heading, (values, places) in samples.items():
-        for speaker in ["", *(sorted(set(owners.tolist())) if by_speaker else [])]:
-            own = np.where(owners[places] == speaker, values, np.nan) if speaker else values
-            rows += [
-                (*heading, speaker, *row) for row in comparisons.compare(own, conditions[places], owners[places], order)
-            ]
+        samples |= event_samples([(events.get(name, []), words[name]) for name in sessions], bool(words_path))
+    rows = comparison_table(samples, conditions, [owners[name] for name in sessions], order, by_speaker)
     run.outputs.write(output, map(format_cells, rows))
     return f"compared {counted(len(order), 'condition')} of {counted(len(sessions), 'session')}"
 
@@ -234,6 +210,7 @@ def score(run: Run, conditions_path: str, inferred: str, tsv: tuple[str, str] | 
     import numpy as np
 
     from mmtk.formats.label_files import read_any_labels
+    from mmtk.scoring.classes import report_classes
 
     found = read_any_labels(inferred)
     chosen = {name: " ".join(label.name for label in found.best(name)) for name in found}

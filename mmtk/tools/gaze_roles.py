@@ -23,7 +23,6 @@ from mmtk.tools._gaze import (
     links_option,
     open_links,
     read_timed,
-    report_classes,
     speakers_of,
     words_option,
 )
@@ -183,6 +182,7 @@ def score(run: Run, reference: str, events_path: str, tsv: tuple[str, str] | Non
 
     from mmtk.core.gaze import ROLES
     from mmtk.formats.gaze_events import read_events
+    from mmtk.scoring.classes import report_classes
 
     known, truths, scores = read_events(reference), [], []
     for name, events in read_events(events_path).items():

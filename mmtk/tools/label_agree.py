@@ -6,7 +6,7 @@ from itertools import combinations
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.core.time import TICKS_PER_SECOND
+from mmtk.core.time import ticks_of
 from mmtk.tools._common import INPUT, Number, Run, counted, output_option, seed_option, tool, tsv_option
 from mmtk.tools._labels import durations_option, each_utterance, line_for, null_option, read_side_by_side
 
@@ -48,7 +48,7 @@ def main(
     from mmtk.labels.timeline import all_utterances, choose_null
 
     files, ends = read_side_by_side(paths), read_durations(durations) if durations else {}
-    nothing, ticks = choose_null(null, files), round(step * TICKS_PER_SECOND)
+    nothing, ticks = choose_null(null, files), ticks_of(step)
     utterances = [u for u in all_utterances(files) if not present or all(file.get(u) for file in files)]
 
     pooled: agreement.Frames = defaultdict(int)

@@ -3,7 +3,7 @@
 import click
 
 from mmtk.core.errors import listing
-from mmtk.core.time import TICKS_PER_SECOND
+from mmtk.core.time import ticks_of
 from mmtk.tools._common import INPUT, Number, Run, output_option, tool
 from mmtk.tools._labels import durations_option, each_utterance, line_for, null_option, read_all
 
@@ -63,7 +63,7 @@ def main(
     from mmtk.labels.timeline import choose_null
 
     def ticks(time: float | None) -> int | None:
-        return None if time is None else round(time * TICKS_PER_SECOND)
+        return None if time is None else ticks_of(time)
 
     names = (read_class_map(class_map) if class_map else {}) | dict(rename)
     clocks, ends = read_clocks(clock_table) if clock_table else {}, read_durations(durations) if durations else {}
@@ -75,7 +75,7 @@ def main(
         clock, duration = line_for(utterance, clocks, clock_table), line_for(utterance, ends, durations)
         if shift:
             offset, drift = clock or Clock()
-            clock = Clock(offset + round(shift * TICKS_PER_SECOND), drift)
+            clock = Clock(offset + ticks_of(shift), drift)
         return [
             edit(labels, edits, clock, ticks(end) if duration is None else duration) for labels in entries[utterance]
         ]

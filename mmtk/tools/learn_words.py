@@ -91,7 +91,8 @@ def run(run: Run, /, store: str | None, no_learning: bool, roles: str | None, ou
     """Read the labels of meetings in order, and enrol the terms that are both written and said.
 
     INPUTS are the audio or features. The result is an MLF of each label's spelling, followed by `=TERM` if it is an
-    abbreviation. DIR/current then has dictionary.txt and bias.mlf for mm-decode, and terms.txt for mm-spot.
+    abbreviation. The store's current/ then has dictionary.txt and bias.mlf for mm-decode, and terms.txt for
+    mm-spot.
     """
     if store and no_learning:
         raise click.UsageError("--no-learning takes no --store")
@@ -100,47 +101,33 @@ def run(run: Run, /, store: str | None, no_learning: bool, roles: str | None, ou
     from mmtk.formats.labels import read_labels
     from mmtk.ink import store_folder
     from mmtk.ink.learning.joint import JointReader
-    from mmtk.ink.learning.meeting import digest_of, exports, learn, read_meeting
+    from mmtk.ink.learning.series import Series
     from mmtk.ink.learning.speech import Pairing
     from mmtk.ink.learning.weight_tables import format_evidence
-    from mmtk.ink.readings import Placed, format_readings
+    from mmtk.ink.readings import format_readings
 
     meetings, named = Meetings(run, _given(values)), read_labels(roles) if roles else None
     if store:
         click.get_current_context().with_resource(store_folder.held(store, run.say))
-    earlier = store_folder.versions(store) if store else []
-    learnt = {store_folder.meeting_of(version): place for place, version in enumerate(earlier)}
-    stores, read = store_folder.read_stores(earlier[-1] if earlier else None), _reader(meetings, values)
-    hears = bool(values["carrier"]) or values["method"] in ("joint", "rules")
-    if hears:
+    read, results, evidence = _reader(meetings, values), {}, []
+
+    def note_evidence(placed: Placed) -> None:
+        if values["evidence"] and isinstance(read, JointReader):
+            evidence.append(((placed.meeting, placed.start, placed.end), read.evidence))
+
+    pairing = Pairing(values["before"], values["after"], values["late"])
+    series = Series(read, meetings.ears, pairing, store, not no_learning, note_evidence)
+    if hears := bool(values["carrier"]) or values["method"] in ("joint", "rules"):
         meetings.prepare([] if values["carrier"] else ENSEMBLE if values["method"] == "rules" else [TRIGRAM])
-    pairing, results, evidence = Pairing(values["before"], values["after"], values["late"]), {}, []
     for name, labels in meetings.labels.items():
-        digest, failures = digest_of(name, labels), len(run.failed)
-        # A meeting that was learnt from before is read as it was then, and changes nothing.
-        known = (
-            stores
-            if (place := learnt.get(digest)) is None
-            else store_folder.read_stores(earlier[place - 1] if place else None)
-        )
-        stretches, results[name] = meetings.stretches(name) if hears else [], list[Placed]()
+        failures = len(run.failed)
+        speech = meetings.stretches(name) if hears else []
         if len(run.failed) > failures:
             run.fail(name, UserError("is left out, since some of its speech could not be read"))
-            del results[name]
             continue
-        for label, reading in read_meeting(read, labels, stretches, known, pairing):
-            results[name].append(Placed(name, label.start, label.end, reading))
-            if values["evidence"] and isinstance(read, JointReader):
-                evidence.append(((name, label.start, label.end), read.evidence))
-            if not no_learning:
-                learn(known, label, reading, (named.get(name) or [[]])[0] if named else ())
-        if store and place is None:
-            version = store_folder.add_version(store, stores, name, digest, exports(stores, meetings.ears))
-            # The next meeting starts from what is stored, as it would after an interruption.
-            stores = store_folder.read_stores(version)
-        elif store:
-            store_folder.link_current(store)
+        if series.has_learnt_from(name, labels):
             run.say(f"warning: {store} has already learnt from {name}, and is left as it is")
+        results[name] = series.read(name, labels, speech, (named.get(name) or [[]])[0] if named else ())
     placed = [reading for own in results.values() for reading in own]
     run.write_mlf(output, ((name, [[reading.as_label() for reading in own]]) for name, own in results.items()))
     if values["readings"] and results:

@@ -1,19 +1,10 @@
 """Align phone strings from ink and speech by articulatory features, and measure their coherence."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
-from mmtk.core.errors import UserError
 from mmtk.tools._common import INPUT, Run, counted, output_option, tool
 from mmtk.tools._ink import distance_option
-
-if TYPE_CHECKING:
-    from mmtk.ink.phone_alignment import Row
-
-_MOST_ROWS = 200
+from mmtk.tools._labels import each_utterance
 
 
 @tool(
@@ -49,9 +40,9 @@ def main(
         raise click.UsageError("give --ink and --speech, or --inks and --speeches")
     from mmtk.formats.labels import read_labels
     from mmtk.formats.results import format_row
-    from mmtk.formats.text import quote
+    from mmtk.ink.alignment_report import format_alignment
     from mmtk.ink.articulation import phone_space
-    from mmtk.ink.phone_alignment import Row, cells_of, coherence, locate, row_of
+    from mmtk.ink.phone_alignment import Row, row_of
 
     requests = {"-": [Row(tuple(t.split()), spoken) for spoken, texts in ((False, ink), (True, speech)) for t in texts]}
     if inks:
@@ -67,24 +58,7 @@ def main(
         lines = [["", *phones], *([p, *space.distances[space.ids[p], : len(phones)].tolist()] for p in phones)]
         run.outputs.write(output, map(format_row, lines))
         return f"compared {counted(len(phones), 'phone')}"
-
-    def report(name: str, rows: list[Row]) -> str:
-        sides = [[row for row in rows if row.phones and row.spoken == spoken] for spoken in (False, True)]
-        if not all(sides) or len(rows) > _MOST_ROWS:
-            raise UserError(f"needs phones from both ink and speech, in at most {_MOST_ROWS} rows")
-        matrix = locate(space, *sides)[0][1]
-        head = [quote(name), "coherence", f"{coherence(space, matrix, all_pairs):.3f}", *map(str, matrix.span() or ())]
-        cells, width = cells_of(space, matrix), max(map(len, space.names))
-        modes = ["speech" if row.spoken else "ink   " for row in matrix.rows]
-        body = [f"  {mode} " + " ".join(c.ljust(width) for c in row) for mode, row in zip(modes, cells, strict=True)]
-        return "".join(line.rstrip() + "\n" for line in [" ".join(head), *body])
-
-    reports = []
-    for name, rows in requests.items():
-        try:
-            reports.append(report(name, rows))
-        except UserError as error:
-            run.fail(name, error)
-    if reports:
+    found = each_utterance(run, lambda name: format_alignment(space, name, requests[name], all_pairs), requests)
+    if reports := [report for _, report in found]:
         run.outputs.write(output, reports)
     return f"aligned {run.done(len(requests), 'request')}"

@@ -1,9 +1,13 @@
 """Study how much of what is written is also said, when, and how informative such words are."""
 
+import os
+
 import click
 
 from mmtk.core.errors import UserError
+from mmtk.core.time import ticks_of
 from mmtk.tools._common import INPUT, OUTPUT, Number, Run, counted, output_option, seed_option, tool
+from mmtk.tools._labels import each_utterance
 
 
 @tool("mm-redundancy --stop stop.txt written.mlf spoken.mlf | mm-report --text")
@@ -39,44 +43,24 @@ def main(
     WRITTEN and SPOKEN are MLFs with an entry for each talk or meeting, and timed labels and words on one clock. The
     result has the columns of results.tsv. Weights, retrieval and sharing need two documents or more.
     """
-    import os
-
-    from mmtk.core.time import TICKS_PER_SECOND
     from mmtk.formats.dictionary import read_vocabulary
     from mmtk.formats.labels import read_labels
     from mmtk.formats.results import Result, format_row
-    from mmtk.ink import redundancy_study as study
     from mmtk.ink.redundancy import match_labels, phrases_of
-    from mmtk.ink.spellings import key_of
+    from mmtk.ink.redundancy_study import WordList, document_of, match_table, study_rows
 
-    ink, speech, matches, documents = read_labels(written), read_labels(spoken), {}, []
-    for name in sorted(ink):
-        try:
-            labels, words = phrases_of(ink.best(name)), phrases_of(speech.best(name))
-        except UserError as error:
-            run.fail(name, error)
-            continue
-        matches[name] = match_labels(labels, words, round(reach * TICKS_PER_SECOND))
-        documents.append(study.document_of(labels, words))
+    def word_list(path: str) -> WordList:
+        return WordList(os.path.basename(path), read_vocabulary(path))
+
+    ink, speech = read_labels(written), read_labels(spoken)
+    stop_list, known_lists = word_list(stop) if stop else None, list(map(word_list, known))
+    talks = dict(each_utterance(run, lambda u: (phrases_of(ink.best(u)), phrases_of(speech.best(u))), sorted(ink)))
+    matches = {name: match_labels(*sides, ticks_of(reach)) for name, sides in talks.items()}
     if not any(matches.values()):
         raise UserError("has no timed label of a document that the speech has too", path=written)
-    rows = list(study.match_rows(list(matches.values()), seed))
-    if len(documents) > 1:
-        rows += study.retrieval_rows(documents, seed)
-        for path in [None, *filter(None, [stop]), *known]:
-            if path:
-                removed = set(map(key_of, read_vocabulary(path)))
-                documents = [document.without(removed) for document in documents]
-            condition = f"without {os.path.basename(path)}" if path else "every word"
-            rows += study.weight_rows(documents, condition, seed) if path in (None, stop) else []
-            rows += study.sharing_rows(documents, condition, extrapolate, seed)
+    documents = [document_of(*sides) for sides in talks.values()]
+    rows = study_rows(list(matches.values()), documents, stop_list, known_lists, extrapolate, seed)
     run.outputs.write(output, map(format_row, [Result._fields, *rows]))
     if details:
-        table = [("document", "start", "written", "match", "said", "timing", "onset lead (s)", "lag (s)")] + [
-            (name, m.written.start, " ".join(m.written.words), m.kind)
-            + ((" ".join(m.said.words), m.timing, m.onset_lead, m.lag if m.lag >= 0 else "") if m.said else ("",) * 4)
-            for name, own in matches.items()
-            for m in own
-        ]
-        run.outputs.write(details, map(format_row, table))
+        run.outputs.write(details, map(format_row, match_table(matches)))
     return f"matched {counted(sum(map(len, matches.values())), 'label')} in {counted(len(matches), 'document')}"

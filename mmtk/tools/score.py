@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError, nearest
-from mmtk.core.time import TICKS_PER_SECOND
+from mmtk.core.time import ticks_of
 from mmtk.tools._common import INPUT, OUTPUT, Number, Run, counted, output_option, seed_option, tool, tsv_option
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Transcriptions
-    from mmtk.scoring.edits import Pair
-    from mmtk.scoring.errors import Rules
+    from mmtk.scoring.systems import TermErrors, WordErrors
 
 _TERM_METRICS = ("precision", "recall", "term-f1", "false-alarms")
 
@@ -88,65 +87,70 @@ def main(
     from mmtk.formats.dictionary import read_vocabulary
     from mmtk.formats.labels import read_labels
     from mmtk.formats.results import format_row
-    from mmtk.formats.speakers import read_speakers
-    from mmtk.scoring import summary
+    from mmtk.formats.terms import read_terms
+    from mmtk.scoring.detection import TermScorer
     from mmtk.scoring.edits import HTK_COSTS, NIST_COSTS
-    from mmtk.scoring.errors import Rules, count
-    from mmtk.scoring.measures import Tally, tally_pairs, tally_segments
+    from mmtk.scoring.errors import Rules
+    from mmtk.scoring.summary import format_comparison
+    from mmtk.scoring.systems import TermErrors, WordErrors, gain
 
     references, results = read_labels(reference), read_labels(result)
-    costs, ticks = NIST_COSTS if nist else HTK_COSTS, None if tolerance is None else round(tolerance * TICKS_PER_SECOND)
-    only = frozenset(read_vocabulary(only_words)) if only_words else None
-    rules = Rules(
-        costs, frozenset(ignore), {b: a for a, b in equal}, ignore_case, separator or None, ticks, oracle, only
-    )
+    costs, reach = NIST_COSTS if nist else HTK_COSTS, None if tolerance is None else ticks_of(tolerance)
+    only, renamed = frozenset(read_vocabulary(only_words)) if only_words else None, {b: a for a, b in equal}
+    rules = Rules(costs, frozenset(ignore), renamed, ignore_case, separator or None, reach, oracle, only)
     utterances = _utterances(run, references, results, present)
-    if terms:
-        from mmtk.tools._detection import Detection
-        from mmtk.tools.show._pictures import format_of
+    scorer = TermScorer(read_terms(terms), reach or 0) if terms else None
 
-        _report_missing(run, results, utterances)
-        detection = Detection(terms, references, utterances, ticks or 0, threshold)
-        if curve:
-            picture_format = format_of(curve, "tsv")
-            run.outputs.write(curve, detection.curve(results, None if picture_format == "tsv" else picture_format))
-        own = detection.tally(metric, results)
-        lead = own.gain_over(detection.tally(metric, read_labels(against)), seed) if against else None
-        row = [f"{metric} gain" if lead else metric, *(lead or own.estimate(seed))[:3], detection.occurrences]
-        comparison = summary.format_comparison(against, lead) if against and lead else ""
-        run.outputs.write(output, format_row([*tsv, *row]) if tsv else detection.summary(results, seed) + comparison)
-        return f"scored {counted(len(utterances), 'utterance')}"
-    aligned = _align(run, references, results, utterances, rules)
-    counts = {utterance: count(pairs) for utterance, pairs in aligned.items()}
-    words = sum(own.words for own in counts.values())
-    if not words:
-        raise UserError("has no words to score", path=reference)
+    def judged(labels: Transcriptions) -> WordErrors | TermErrors:
+        _report_missing(run, labels, utterances)
+        if scorer:
+            return TermErrors(references, labels, utterances, scorer, threshold)
+        return WordErrors(references, labels, utterances, rules)
 
-    def tally(measure: str, labels: Transcriptions, pairs: dict[str, list[Pair]]) -> Tally:
-        if measure == "segment-f1":
-            return tally_segments(((references.best(u), (labels.get(u) or [[]])[0]) for u in utterances), rules)
-        return tally_pairs(measure, pairs.values())
-
-    gain = None
-    if against:
-        others, better = read_labels(against), "accuracy" if metric == "wer" else metric
-        baseline = tally(better, others, _align(run, references, others, utterances, rules))
-        gain = tally(better, results, aligned).gain_over(baseline, seed)
+    system = judged(results)
+    lead = gain(system, judged(read_labels(against)), metric, seed) if against else None
+    if curve and isinstance(system, TermErrors):
+        _write_curve(run, system, curve)
     if tsv:
-        estimate = gain or tally(metric, results, aligned).estimate(seed)
-        run.outputs.write(output, format_row([*tsv, f"{metric} gain" if gain else metric, *estimate[:3], words]))
+        estimate = lead or system.tally(metric).estimate(seed)
+        run.outputs.write(output, format_row([*tsv, f"{metric} gain" if lead else metric, *estimate[:3], system.size]))
     else:
-        is_shown = metric in ("wer", "accuracy", "correct")
-        parts = [
-            summary.format_alignments(aligned) if alignments else "",
-            summary.format_confusions(aligned.values()) if confusions else "",
-            summary.format_speakers(counts, read_speakers(speakers, utterances)) if speakers else "",
-            summary.format_overall(list(counts.values()), tally("wer", results, aligned).estimate(seed)),
-            "" if is_shown else summary.format_measure(metric, tally(metric, results, aligned).estimate(seed)),
-            summary.format_comparison(against, gain) if against and gain else "",
-        ]
-        run.outputs.write(output, "\n".join(filter(None, parts)))
+        comparison = [format_comparison(against, lead)] if against and lead else []
+        if isinstance(system, TermErrors):
+            run.outputs.write(output, [system.summary(seed), *comparison])
+        else:
+            tables = _tables(system, alignments, confusions, speakers, metric, seed)
+            run.outputs.write(output, "\n".join(filter(None, tables + comparison)))
     return f"scored {counted(len(utterances), 'utterance')}"
+
+
+def _tables(
+    system: WordErrors, alignments: bool, confusions: bool, speakers: str | None, metric: str, seed: int
+) -> list[str]:
+    from mmtk.formats.speakers import read_speakers
+    from mmtk.scoring import summary
+
+    is_shown = metric in ("wer", "accuracy", "correct")
+    return [
+        summary.format_alignments(system.aligned) if alignments else "",
+        summary.format_confusions(system.aligned.values()) if confusions else "",
+        summary.format_speakers(system.counts, read_speakers(speakers, list(system.counts))) if speakers else "",
+        summary.format_overall(list(system.counts.values()), system.tally("wer").estimate(seed)),
+        "" if is_shown else summary.format_measure(metric, system.tally(metric).estimate(seed)),
+    ]
+
+
+def _write_curve(run: Run, system: TermErrors, path: str) -> None:
+    from mmtk.formats.results import format_row
+    from mmtk.tools.show._pictures import format_of
+
+    kind, (headings, rows) = format_of(path, "tsv"), system.curve()
+    if kind == "tsv":
+        run.outputs.write(path, map(format_row, [headings, *rows.tolist()]))
+    else:
+        from mmtk.report.curves import plot_detection_curve
+
+        run.outputs.write(path, plot_detection_curve(rows, kind))
 
 
 def _utterances(run: Run, references: Transcriptions, results: Transcriptions, present: bool) -> list[str]:
@@ -166,15 +170,3 @@ def _report_missing(run: Run, results: Transcriptions, utterances: list[str]) ->
         error = UserError(f"has no result for {counted(len(missing), 'utterance')}", path=results.path)
         run.say(f"error: {error}, whose words count as deleted; --present leaves them out")
         run.failed |= dict.fromkeys(missing, error)
-
-
-def _align(
-    run: Run, references: Transcriptions, results: Transcriptions, utterances: list[str], rules: Rules
-) -> dict[str, list[Pair]]:
-    from mmtk.scoring.errors import check_letter_case, pair_up
-
-    _report_missing(run, results, utterances)
-    aligned = {u: pair_up(references.best(u), results.get(u) or [[]], rules) for u in utterances}
-    if any(aligned.values()):
-        check_letter_case(aligned.values())
-    return aligned

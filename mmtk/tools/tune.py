@@ -1,6 +1,5 @@
 """Choose the LM scale and the word penalty on development data, and save them in the model."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -9,8 +8,6 @@ from mmtk.core.errors import UserError
 from mmtk.core.resources import LIBRARY
 from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, tool
 from mmtk.tools._decoding import Decoding, Session, decoding_options
-
-_MOST_ROUNDS = 3
 
 
 @tool("mm-tune -m am --lm lm.arpa -I dev.mlf --speakers utt2spk dev/*.wav")
@@ -32,10 +29,10 @@ def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str
     import numpy as np
 
     from mmtk.formats.labels import read_labels
-    from mmtk.formats.script import Source
     from mmtk.recogniser.folder import check_destination, read_manifest, write_folder
     from mmtk.recogniser.model import KIND, save_model, save_weights
-    from mmtk.recogniser.tuning import best_setting, count_errors, weight_grid
+    from mmtk.recogniser.tuning import count_errors, tune
+    from mmtk.search.spaces import Weights
 
     sources, references, session = run.sources(inputs, lists), read_labels(labels), Session(run, given)
     manifest = read_manifest(str(given.model_path))
@@ -45,28 +42,18 @@ def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str
         source.id: [label.name for label in found]
         for source, found in run.each(lambda s: references.best(s.id), sources)
     }
-    usable, model = [source for source in sources if source.id in said], session.model
+    usable = [source for source in sources if source.id in said]
     session.listen(usable)
 
-    def errors_of(source: Source) -> np.ndarray:
-        return count_errors(session.decoder.lattice(session.hear(source)), said[source.id], grid)
-
-    rates = []
-    for _ in range(_MOST_ROUNDS):
-        grid, old = weight_grid(session.weights), session.weights
-        counted = list(run.each(errors_of, usable))
-        if not (words := sum(len(said[source.id]) for source, _ in counted)):
-            raise UserError("no word is left to tune on")
-        errors = np.sum([own for _, own in counted], axis=0)
-        best, far_out = best_setting(errors)
-        rates += [100 * errors[len(grid) // 2] / words, 100 * errors[best] / words]
-        widening = max(1.0, grid[best].lm_scale / max(old.lm_scale, model.lm_scale, 1.0))
-        model = replace(
-            model, lm_scale=grid[best].lm_scale, penalty=grid[best].penalty, beam=round(model.beam * widening)
+    def measure(grid: list[Weights]) -> tuple[np.ndarray, int]:
+        found = list(
+            run.each(lambda s: count_errors(session.decoder.lattice(session.hear(s)), said[s.id], grid), usable)
         )
-        if not far_out:
-            break
-        session.reweight(grid[best], widening)
+        if not (words := sum(len(said[source.id]) for source, _ in found)):
+            raise UserError("no word is left to tune on")
+        return np.sum([errors for _, errors in found], axis=0), words
+
+    model, (before, after) = tune(session.model, session.weights, measure, session.reweight)
     if output and manifest["kind"] == KIND:
         save_model(model, output, run.outputs)
     else:
@@ -74,6 +61,4 @@ def main(run: Run, labels: str, inputs: list[str], lists: list[str], output: str
             write_folder(run.outputs, output, manifest["kind"], manifest, {})
         save_weights(model, output or str(given.model_path))
     chosen = f"LM scale {model.lm_scale:g}, penalty {model.penalty:g}"
-    return (
-        f"tuned on {run.done(len(sources))}: {chosen}; word errors there went from {rates[0]:.2f}% to {rates[-1]:.2f}%"
-    )
+    return f"tuned on {run.done(len(sources))}: {chosen}; word errors there went from {before:.2f}% to {after:.2f}%"

@@ -144,23 +144,27 @@ def _text(line: bytes) -> str:
 
 @contextmanager
 def ending_on_interrupt(*pipes: Pipe) -> Iterator[threading.Event]:
-    """Ctrl-C ends the input, so that what is under way is still written. A second one stops at once."""
-    interrupted = threading.Event()
+    """A signal to stop first ends the input, so that what is under way is still written. A second one acts at once."""
+    interrupted, received = threading.Event(), []
 
-    def end_input(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+    def restore() -> None:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+    def end_input(number: int, _: object) -> None:
+        restore()
+        received.append(number)
         for event in (interrupted, *(pipe.stopping for pipe in pipes)):
             event.set()
 
-    earlier = signal.getsignal(signal.SIGINT)
-    if earlier is signal.default_int_handler:
-        signal.signal(signal.SIGINT, end_input)
+    heeded = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, end_input) for number in heeded}
     try:
         yield interrupted
     finally:
-        signal.signal(signal.SIGINT, earlier)
-    if interrupted.is_set():
-        raise KeyboardInterrupt
+        restore()
+        if received:
+            signal.raise_signal(received[0])
 
 
 @contextmanager

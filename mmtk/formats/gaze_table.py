@@ -59,7 +59,7 @@ Fields = dict[tuple[str, str], int]  # columns by field and eye
 
 
 def parse_gaze_table(text: str, options: TableOptions) -> list[Block]:
-    layout = find_layout(text, lambda cells: _has_positions(_fields(cells, options.columns)))
+    layout = gaze_layout(text, options)
     if layout is None:
         raise UserError(
             f"none of its first {MOST_TITLE_LINES} lines has headings for the gaze's x and y",
@@ -69,6 +69,14 @@ def parse_gaze_table(text: str, options: TableOptions) -> list[Block]:
         if heading.casefold() not in map(str.casefold, layout.headings):
             raise UserError(f"has no column {heading!r}{nearest(heading, layout.headings)}")
     return _Table(text, layout, options).blocks()
+
+
+def gaze_layout(text: str, options: TableOptions) -> Layout | None:
+    return find_layout(text, lambda cells: _has_positions(_fields(cells, options.columns)))
+
+
+def has_times(layout: Layout, options: TableOptions) -> bool:
+    return ("time", "") in _fields(layout.headings, options.columns)
 
 
 def _fields(headings: list[str], named: Mapping[str, str]) -> Fields:

@@ -89,6 +89,7 @@ class Recogniser:
 
     def take(self, block: Block) -> Iterator[Result]:
         frames, self._period = block.statics.frames, block.statics.period
+        self._speaker.adapt(self.lexicon)
         self._gate.take(block, self._now)
         self._statics = np.concatenate([self._statics, frames]) if self._now else frames
         self._audible, self._now = np.concatenate([self._audible, block.audible]), self._now + len(frames)
@@ -155,8 +156,9 @@ class Recogniser:
         """Without a pause, it is cut at the end of a word."""
         self._advance(is_last=True)
         utterance, space = self._utterance, self._utterance.decoder.space
-        path, length = self._leader()[1], utterance.searched
-        ending = utterance.search.path_to(space.end) if self._sounds(path) else None
+        (is_silent, path), length = self._leader(), utterance.searched
+        # A path that has to end would make a sentence even of silence.
+        ending = utterance.search.path_to(space.end) if self._sounds(path) or not is_silent else None
         is_complete = ending is not None or not self._endpointing.has_grammar
         if quiet_since is None:
             settled = [
@@ -179,7 +181,7 @@ class Recogniser:
                 yield result
         if sounds:
             words = spoken_words(path, space.network) if is_complete else []
-            self._speaker.learn(statics[:length][audible], words, self.lexicon)
+            self._speaker.learn(statics[:length][audible], words)
         spoken_until = self._first + (sounds[-1][1] if sounds else 0)
         self._drop_before(self._first + max(length, 1) if quiet_since is None else max(quiet_since, spoken_until))
         self._is_open, self._shown = False, None

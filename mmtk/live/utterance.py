@@ -21,6 +21,7 @@ from mmtk.search.viterbi import Search
 _GROWTH = 2.0
 # Beyond this length, better levels are not worth the delay of another pass.
 _LONGEST_REPEAT = 4 * TICKS_PER_SECOND
+_FIRST_VOICE_CHECK = 1.5 * TICKS_PER_SECOND
 
 
 class UtteranceSearch:
@@ -36,7 +37,7 @@ class UtteranceSearch:
 
     def begin(self, origin: int, period: int) -> None:
         self.searched = self._last_pass = 0
-        self._origin, self._period = origin, period
+        self._origin, self._period, self._next_check = origin, period, _FIRST_VOICE_CHECK
         self._assumed: Levels | None = None
         self._offsets: np.ndarray | None = None
 
@@ -48,9 +49,13 @@ class UtteranceSearch:
         levels = self._levels = front_end.measure(statics[audible])
         if self._assumed is not None:
             self.search.task = bias.updated(self.decoder, self.search.task)
-            moved = target * self._period <= _LONGEST_REPEAT and front_end.has_moved(self._assumed, levels)
-            if (moved or bias.is_stale) and (is_last or target >= _GROWTH * self._last_pass):
-                self._assumed = None
+            is_short = target * self._period <= _LONGEST_REPEAT
+            if is_last or target >= _GROWTH * self._last_pass:
+                moved = is_short and front_end.has_moved(self._assumed, levels)
+                self._assumed = None if moved or bias.is_stale else self._assumed
+            if is_short and (is_last or target * self._period >= self._next_check):
+                self._next_check = _GROWTH * target * self._period
+                self._assumed = None if self._speaker.reconsider(statics[audible], levels) else self._assumed
         if self._assumed is None:
             self._start_pass()
             self._assumed, self._last_pass = levels, target

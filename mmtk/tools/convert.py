@@ -22,6 +22,7 @@ from mmtk.tools._common import (
     tool,
     tool_group,
 )
+from mmtk.tools._convert_streams import replay, xdf
 from mmtk.tools._recognition import tier_option
 
 
@@ -276,3 +277,7 @@ def dictionary(run: Run, files: list[str], output: str) -> str:
     joined = merge_dictionaries([read_dictionary(path) for path in files])
     run.outputs.write(output, format_dictionary(joined))
     return f"wrote {counted(len(joined.entries), 'word')}"
+
+
+main.add_command(xdf)
+main.add_command(replay)

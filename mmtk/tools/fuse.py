@@ -24,10 +24,12 @@ from mmtk.tools._common import (
     tool,
     tool_group,
 )
+from mmtk.tools._live import faults_remark, live_option, refuse, wait_option
 
 if TYPE_CHECKING:
     from mmtk.fusion.fuser import Fuser
     from mmtk.fusion.matching import Evidence, Stream
+    from mmtk.live.fusion import Combiner
 
 _ABSENT = "none"
 _TOLERANCE_SECONDS = 1.0
@@ -159,6 +161,8 @@ def train(
 @click.option("-I", "--segments", type=INPUT, help="An MLF whose times mark what to decide on.")
 @_matching_options
 @click.option("--weights", metavar="W,W,...", help="Without a fuser: a weight for each score file.  [default: all 1]")
+@live_option("Read lines of scores from pipes as they arrive, and write JSON lines.")
+@wait_option(1.0, "how long a stream may be silent before it counts as missing.")
 @output_option
 def apply(
     run: Run,
@@ -169,6 +173,8 @@ def apply(
     tolerance: float | None,
     separator: str | None,
     weights: str | None,
+    live: bool,
+    wait: float,
     output: str,
 ) -> str:
     """Combine score files with a fuser, or add their log posteriors.
@@ -182,10 +188,16 @@ def apply(
     factors = [Number(0, 1e3)(weight) for weight in weights.split(",")] if weights else [1.0] * len(scores)
     if len(factors) != len(scores):
         raise click.UsageError(f"--weights has {len(factors)} numbers for {counted(len(scores), 'score file')}")
+    refuse(*(("does not go with --live", "segments", "separator") if live else ("goes with --live", "wait")))
     from mmtk.core.scores import as_transcription
     from mmtk.fusion.product import Product, gather
 
     fuser = _open_fuser(run, fuser_path, scores) if fuser_path else None
+    if live:
+        from mmtk.live.fusion import summing, trained
+
+        combiner = trained(fuser, scores) if fuser else summing(_timing(group, tolerance), factors)
+        return _follow(run, scores, combiner, wait, output)
     streams = _read(scores, fuser.method if fuser else "")
     if fuser:
         split = [part for stream in streams for part in fuser.slots.split(stream)]
@@ -204,6 +216,21 @@ def apply(
     return f"fused {counted(len(fused), 'utterance')}" + (
         f", {lacking:,} of them with a stream missing" * bool(lacking)
     )
+
+
+def _follow(run: Run, paths: list[str], combiner: Combiner, wait: float, output: str) -> str:
+    from mmtk.batch.pipes import Lines, TextPipe, ending_on_interrupt, open_stream
+    from mmtk.formats.stream_lines import ScoreLines, format_json, json_scores, json_times
+    from mmtk.live.fusion import whole_clusters
+
+    streams = [None if path == _ABSENT else Lines(TextPipe(path), ScoreLines(), run.say) for path in paths]
+    present, count = list(filter(None, streams)), 0
+    with open_stream(run.outputs, output) as write, ending_on_interrupt(*(stream.pipe for stream in present)):
+        for cluster in whole_clusters(streams, combiner.reach, wait):
+            for start, end, scores in combiner.combine(cluster):
+                write(format_json("final", **json_times(start, end), **json_scores(scores)))
+                count += 1
+    return f"fused {counted(count, 'segment')}{faults_remark(present)}"
 
 
 def _timing(group: float | None, tolerance: float | None) -> Timing:

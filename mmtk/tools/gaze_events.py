@@ -22,6 +22,7 @@ from mmtk.tools._common import (
     tool,
 )
 from mmtk.tools._gaze import areas_option
+from mmtk.tools._live import live_option, refuse, sole_stream
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Transcription
@@ -99,6 +100,7 @@ _FIELDS = ("x", "y", "pupil", "time", "start", "end", "duration", "trial", "mess
     help="Fit the settings to these labels and print them. Each speaker is labelled with those fitted to the others.",
 )
 @speakers_option
+@live_option("Read the rows of one table as they arrive, and write each event as a line.")
 @inputs_option
 @output_option
 def main(
@@ -112,6 +114,7 @@ def main(
     changes: list[str],
     tune: str | None,
     speakers: str | None,
+    live: bool,
     inputs: list[str],
     lists: list[str],
     output: str,
@@ -135,6 +138,16 @@ def main(
 
     options, settings = Options(**choices), _settings(changes)
     table_options = TableOptions(options.rate, time_unit, screen, fractions, dict(columns))
+    if live:
+        from mmtk.tools._live_gaze import follow_events, scene_of
+
+        refuse("does not go with --live", "tune", "speakers", "zero", "lists")
+        if options.degrees_per_pixel is None or options.method == "tracker":
+            raise click.UsageError("--live needs --degrees-per-pixel, and a --method that reads samples")
+        path, pixels = sole_stream(inputs), reach / options.degrees_per_pixel
+        return follow_events(
+            run, path, table_options, options, settings, scene_of(run, areas_path, path), pixels, output
+        )
     sources, areas = run.sources(inputs, lists, GAZE), read_areas(areas_path) if areas_path else None
 
     def read(source: Source) -> list[Recording]:

@@ -33,6 +33,7 @@ from mmtk.tools._gaze import (
     speakers_of,
     words_option,
 )
+from mmtk.tools._live import live_option, refuse
 
 if TYPE_CHECKING:
     from mmtk.core.gaze import Event
@@ -143,6 +144,7 @@ def train(
     help="Words recognised without gaze. A speaker's gaze is used only as far as it fits them.",
 )
 @speakers_option
+@live_option("Read the lines of mm-gaze-events --live as they arrive, and write bias lines for mm-decode --live.")
 @_use_options
 def bias(
     run: Run,
@@ -151,6 +153,7 @@ def bias(
     weight: float | None,
     check: str | None,
     speakers: str | None,
+    live: bool,
     areas_path: str | None,
     size: int | None,
     relevance: str | None,
@@ -165,12 +168,14 @@ def bias(
     """
     if bool(model_path) == bool(links_path):
         raise click.UsageError("give either --model or --links")
+    if live:
+        refuse("does not go with --live", "check", "speakers", "shuffle")
     from mmtk.formats.gaze_events import read_events
     from mmtk.gaze.prediction import bias_lines, log_odds_of_fit, shuffled
     from mmtk.gaze.word_model import make_lexis
     from mmtk.gaze.word_model_folder import load_gaze_model
 
-    events, lag = read_events(events_path), None
+    events, lag = {} if live else read_events(events_path), None
     if model_path:
         lexis, _, lag = load_gaze_model(model_path)
         check_areas(events, lexis.areas, model_path)
@@ -179,6 +184,10 @@ def bias(
         if not lexis.areas:
             raise UserError("names no areas", path=links_path, remedy="add a column `area`, or train a model")
     predictor = _predictor(run, lag, areas_path, size=size, weight=weight, relevance=relevance)
+    if live:
+        from mmtk.tools._live_gaze import follow_bias, scene_of
+
+        return follow_bias(run, events_path, lexis, predictor, scene_of(run, areas_path, events_path), output)
     contexts, owners = _contexts(events, areas_path), speakers_of(speakers, events)
     contexts = shuffled(contexts, seed) if shuffle else contexts
     log_odds: dict[str, float] = defaultdict(lambda: 0.0 if check else float("inf"))

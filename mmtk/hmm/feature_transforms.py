@@ -123,6 +123,8 @@ def block_indices(blocks: Sequence[int]) -> list[tuple[np.ndarray, np.ndarray]]:
 
 
 def _solve_blocks(statistics: TransformStatistics, blocks: Sequence[int]) -> np.ndarray:
+    if len(blocks) == 1:
+        return _solve(statistics)
     count, scatters, targets = statistics
     transform = np.zeros(targets.shape)
     for rows, columns in block_indices(blocks):

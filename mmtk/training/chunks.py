@@ -1,13 +1,12 @@
 """The pieces of a corpus that threads and a cluster's workers share out, and that are in memory one at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from mmtk.batch.scratch import Rows
-from mmtk.core.arrays import starts_of
 from mmtk.features.projection import affine
 from mmtk.training.corpus import Example
 
@@ -58,29 +57,32 @@ def frame_count(examples: Iterable[Example]) -> int:
 
 def split_corpus(examples: list[Example], by_voice: bool = False) -> list[tuple[Chunk, list[Example]]]:
     """With `by_voice`, a speaker's examples stay together, or are parted into runs that each suffice to adapt to."""
-    total = frame_count(examples)
-    size = max(
-        min(total // _FEWEST_CHUNKS + 1, _USUAL_FRAMES), min(total // _MANY_CHUNKS, _MOST_FRAMES), _FEWEST_FRAMES
-    )
-    voices = _voices(examples, max(size, _AMPLE_SPEAKER_FRAMES)) if by_voice else ([example] for example in examples)
+    examples = sorted(examples, key=lambda example: example.speaker) if by_voice else examples
+    starts = np.cumsum([0, *(len(example.frames) for example in examples)])
+    total = int(starts[-1])
+    size = max(min(total // _FEWEST_CHUNKS + 1, _USUAL_FRAMES), min(total // _MANY_CHUNKS, _MOST_FRAMES), _FEWEST_FRAMES)
+    voices = _voices(examples, starts, max(size, _AMPLE_SPEAKER_FRAMES)) if by_voice else np.arange(len(starts))
     chunks = []
-    for number, own in enumerate(_packed(list(voices), size)):
-        members = [example for voice in own for example in voice]
-        starts, voice_starts = starts_of([len(e.frames) for e in members]), starts_of(list(map(frame_count, own)))
-        chunks.append((Chunk(number, [example.frames for example in members], starts, voice_starts), members))
+    for number, run in enumerate(even_pieces(starts[voices], size)):
+        own = voices[run.start : run.stop + 1]
+        members, bounds = examples[own[0] : own[-1]], starts[own[0] : own[-1] + 1] - starts[own[0]]
+        chunks.append((Chunk(number, [e.frames for e in members], bounds, bounds[own - own[0]]), members))
     return chunks
 
 
-def _voices(examples: list[Example], most: int) -> Iterator[list[Example]]:
-    for _, group in groupby(sorted(examples, key=lambda example: example.speaker), lambda example: example.speaker):
-        own = [[example] for example in group]
-        total = frame_count(example for (example,) in own)
-        yield from ([example for (example,) in run] for run in _packed(own, total / -(-total // most)))
+def _voices(examples: list[Example], starts: np.ndarray, most: int) -> np.ndarray:
+    """The first example of each, and then their end."""
+    firsts, first = [], 0
+    for _, group in groupby(examples, lambda example: example.speaker):
+        end = first + len(list(group))
+        length = starts[end] - starts[first]
+        parts = even_pieces(starts[first : end + 1], length / -(-length // most)) if length > most else [slice(0, 0)]
+        firsts += [first + part.start for part in parts]
+        first = end
+    return np.array([*firsts, first])
 
 
-def _packed(groups: list[list[Example]], size: float) -> Iterator[list[list[Example]]]:
-    """Runs of about `size` frames. Each group goes to the run in which its middle lies."""
-    lengths = np.array(list(map(frame_count, groups)))
-    numbers = (np.cumsum(lengths) - lengths / 2) // size
-    for rows in _runs(np.flatnonzero(np.diff(numbers, prepend=-1, append=np.inf))):
-        yield groups[rows]
+def even_pieces(starts: np.ndarray, size: float) -> list[slice]:
+    """Groups runs with these starts into pieces of about `size`. A run goes to the piece in which its middle lies."""
+    numbers = ((starts[:-1] + starts[1:]) / 2 - starts[0]) // size
+    return _runs(np.flatnonzero(np.diff(numbers, prepend=-1, append=np.inf)))

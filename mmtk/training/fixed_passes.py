@@ -4,6 +4,7 @@ Senones are then independent. So the frames are sorted by senone once, and each 
 passes: it reads their frames once, and hands back only their Gaussians.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -21,7 +22,7 @@ from mmtk.hmm.posteriors import Shares, accumulate_shares, share_among_gaussians
 from mmtk.hmm.statistics import Statistics
 from mmtk.hmm.update import update_mixtures, update_transitions
 from mmtk.training.alignment import Alignment, Path
-from mmtk.training.chunks import Chunk
+from mmtk.training.chunks import Chunk, even_pieces
 from mmtk.training.schedule import PHONE_SMOOTHING
 
 _FEWEST_GROUP_FRAMES, _MOST_GROUP_FRAMES, _GROUPS_WANTED = 16_000, 200_000, 12
@@ -73,16 +74,16 @@ class FixedPasses:
 
         A rough model needs no more than `ample` frames for each Gaussian.
         """
-        first_size, steps = (
-            len(hmms.mixtures.weights),
-            max(1, 2 * passes // 3) * (gaussians > len(hmms.mixtures.weights)),
-        )
-        totals = [round(first_size * (gaussians / first_size) ** ((step + 1) / steps)) for step in range(steps)]
+        first_size = len(hmms.mixtures.weights)
+        factor = gaussians / first_size
+        # A step can at most double a mixture.
+        steps = max(2 * passes // 3, math.ceil(math.log2(factor))) if factor > 1 else 0
+        totals = [round(first_size * factor ** ((step + 1) / steps)) for step in range(steps)]
         sizes = mixture_sizes(self.occupancies, totals, _LEAST_OCCUPANCY)
 
         def train(group: Group) -> Mixtures:
             mixtures = group.mixtures
-            for index in range(passes):
+            for index in range(max(passes, steps + 1)):
                 mixtures, occupancies = _estimated(mixtures, group.frames, group.shares(mixtures)[0])
                 if index < steps:
                     mixtures = split_mixtures(mixtures, occupancies, sizes[index][group.senones], _LEAST_OCCUPANCY)
@@ -128,8 +129,8 @@ class FixedPasses:
             return function(Group(senones, own, owners, frames[0], frames[-1]))
 
         size = np.clip(wanted.sum() / _GROUPS_WANTED, _FEWEST_GROUP_FRAMES, _MOST_GROUP_FRAMES)
-        cuts = np.flatnonzero(np.diff((np.cumsum(wanted) - wanted) // size, prepend=-1, append=np.inf)).tolist()
-        return self._batch.map(run, [(rows, _part(mixtures, rows)) for rows in map(slice, cuts, cuts[1:])])
+        groups = even_pieces(np.append(0, np.cumsum(wanted)), size)
+        return self._batch.map(run, [(senones, _part(mixtures, senones)) for senones in groups])
 
 
 def _estimated(mixtures: Mixtures, frames: np.ndarray, shares: Shares) -> tuple[Mixtures, np.ndarray]:

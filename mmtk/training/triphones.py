@@ -37,7 +37,7 @@ _FEWEST_FRAMES_FOR_A_GAUSSIAN = 60
 _FEWEST_LDA_FRAMES = 100_000
 _FEWEST_SPEAKER_FRAMES = 500
 _LM_SCALE, _PENALTY, _BEAM, _PRONUNCIATION_SCALE = 18.0, -20.0, 220.0, 10.0
-_PRUNING = Pruning(150.0)
+_PRUNING = Pruning(120.0)
 _PASSES = 2
 # A model that serves only to align the data for the next needs this many chunks, and frames for each Gaussian.
 _EARLY_CHUNKS, _AMPLE_FRAMES = 32, 200
@@ -88,11 +88,11 @@ class TriphoneTrainer:
     def _monophones(self, flat: HmmSet) -> tuple[HmmSet, None]:
         plain = Lexicon(flat.units, self.start.dictionary, self.start.model.silence)
         alignment = self._align_some(bootstrap(flat, self.start.examples, plain, self.batch))
-        return self._rough_model(flat, alignment, TreeOptions(np.inf), 5, 8), None
+        return self._rough_model(flat, alignment, TreeOptions(np.inf), 5, 5), None
 
     def _small_triphones(self, hmms: HmmSet) -> tuple[HmmSet, None]:
         alignment = self._align_some(hmms)
-        return self._rough_model(hmms, alignment, self._tying(alignment), 3, 6), None
+        return self._rough_model(hmms, alignment, self._tying(alignment), 3, 4), None
 
     def _discriminant(self, hmms: HmmSet) -> tuple[HmmSet, Projection]:
         alignment, kind = self._align_some(hmms), self.start.model.front_end.kind
@@ -104,7 +104,7 @@ class TriphoneTrainer:
             FixedPasses(hmms, alignment, self.batch),
             Projection(identity(hmms.dimensions), hmms.dimensions, 0),
         )
-        for factor in (1, 2, 3):
+        for factor in (2, 3):
             hmms = fixed.grow(hmms, factor * hmms.mixtures.senone_count, 2, _AMPLE_FRAMES, mllt.matrix)
             step = decorrelation(hmms, fixed, mllt.matrix)
             hmms = hmms._replace(mixtures=hmms.mixtures._replace(means=affine(step, hmms.mixtures.means)))
@@ -118,16 +118,16 @@ class TriphoneTrainer:
         alignment = fit_speakers(hmms, alignment, batch) if adaptive else alignment
         hmms = tie_states(hmms, alignment, self._last_tying(alignment), batch)
         size = self._gaussian_count(hmms.mixtures.senone_count)
-        hmms = FixedPasses(hmms, alignment, batch).grow(hmms, size if rounds == 1 else size // 2, 9, _AMPLE_FRAMES)
+        fixed = FixedPasses(hmms, alignment, batch)
+        hmms = fixed.grow(hmms, size if rounds == 1 else size // 2, 7, _AMPLE_FRAMES)
+        alignment = fit_speakers(hmms, alignment, batch) if adaptive else alignment
         for index in batch.progress(range(rounds), "pass"):
-            fixed = None
-            if adaptive and index < 2:
-                alignment = fit_speakers(hmms, alignment, batch)
-                hmms = FixedPasses(hmms, alignment, batch).grow(hmms, 0, 1, _AMPLE_FRAMES)
+            # The sorted frames are a copy of the corpus.
+            del fixed
             alignment = align(hmms, self.passes, alignment.chunks)
             fixed = FixedPasses(hmms, alignment, batch, with_plain=index == rounds - 1)
-            hmms = fixed.grow(hmms, size if index == 0 else 0, 6 if index == 0 else 4)
-        assert fixed and self.start.model.dictionary, "there was a round, and phone models have a dictionary"
+            hmms = fixed.grow(hmms, size, 4) if index == 0 else fixed.grow(hmms, 0, 2)
+        assert self.start.model.dictionary, "phone models have one"
         plain, per_frame = fixed.refit(hmms)
         usage = count_usage(alignment, self.passes.spellings)
         dictionary, pause_probability = learn_habits(usage, self.lexicon, self.start.model.dictionary)

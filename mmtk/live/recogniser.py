@@ -24,6 +24,7 @@ from mmtk.search.viterbi import Step
 # In seconds: what is searched before the first sound, the silence after which a search without words is given up, and
 # the end of an overlong utterance that is left to the next one.
 _LEAD, _LONGEST_SILENCE, _UNSETTLED = 0.48, 1.5, 0.5
+_SHORTEST_PAUSE = 0.15
 # A pause inside a grammar's sentence must be this many times as long.
 _PATIENCE = 3
 
@@ -71,7 +72,7 @@ class Recogniser:
         self._wants_lattice, hmms = lattices is not None, speaker.model.hmms
         pauses = [hmms.units[name] for name in (lexicon.silence, SHORT_PAUSE) if name in hmms.units]
         self._silent_senones = {int(senone) for unit in pauses for senone in hmms.topology.senones_of(unit)}
-        self._period, self._is_open = 1, False
+        self._period, self._is_open, self._begins_pause = 1, False, False
         # The frames from `_first` to `_now`: those of the utterance, or those that may open one.
         self._first = self._now = self._quiet_since = 0
         self._statics, self._audible = np.zeros((0, 0), np.float32), np.zeros(0, bool)
@@ -96,7 +97,7 @@ class Recogniser:
         self.bias.admit(self.time, self.decoder)
         if self._is_open or self._open(max(len(frames), self._frames(_LEAD))):
             self._advance(is_last=False)
-            yield from self._judge()
+            yield from self._judge(len(frames))
 
     def finish(self) -> Iterator[Result]:
         """At the end of the stream."""
@@ -127,9 +128,9 @@ class Recogniser:
         tail = self._frames(self._endpointing.pause) if self._silent_senones else 0
         ahead = 0 if is_last else self._speaker.front_end.context
         target = min(self._now - ahead, gate.audible_until, gate.sounding_until + tail) - self._first
-        self._utterance.advance(self._statics[:length], self._audible[:length], target, is_last)
+        self._utterance.advance(self._statics[:length], self._audible[:length], target, is_last or self._begins_pause)
 
-    def _judge(self) -> Iterator[Result]:
+    def _judge(self, block_frames: int) -> Iterator[Result]:
         """Ends the utterance, or tells of a change in its words."""
         utterance, options = self._utterance, self._endpointing
         is_silent, path = self._leader()
@@ -138,6 +139,8 @@ class Recogniser:
         self._quiet_since = max(self._quiet_since, self._first + spoken_until)
         quiet_since = min(self._quiet_since if is_silent else self._now, self._gate.sounding_until)
         quiet, length = self._now - quiet_since, self._now - self._first
+        # Another pass delays nobody if it is made while the pause runs out.
+        self._begins_pause = bool(sounds) and 0 <= quiet - self._frames(_SHORTEST_PAUSE) < block_frames
         # In the second half of the longest utterance, ever shorter pauses will do.
         needed = self._frames(options.pause) * min(1, 2 - 2 * length / max(1, self._frames(options.longest)))
         if not sounds and is_silent:
@@ -184,7 +187,7 @@ class Recogniser:
             self._speaker.learn(statics[:length][audible], words)
         spoken_until = self._first + (sounds[-1][1] if sounds else 0)
         self._drop_before(self._first + max(length, 1) if quiet_since is None else max(quiet_since, spoken_until))
-        self._is_open, self._shown = False, None
+        self._is_open, self._begins_pause, self._shown = False, False, None
         if quiet_since is None:
             self._open(self._now)
 

@@ -41,8 +41,8 @@ class UtteranceSearch:
         self._assumed: Levels | None = None
         self._offsets: np.ndarray | None = None
 
-    def advance(self, statics: np.ndarray, audible: np.ndarray, target: int, is_last: bool) -> None:
-        """Searches up to the frame `target` of the utterance's statics."""
+    def advance(self, statics: np.ndarray, audible: np.ndarray, target: int, may_end: bool) -> None:
+        """Searches up to the frame `target` of the utterance's statics. Where it `may_end`, no pass is put off."""
         if target < self.searched or not target:
             return
         front_end, bias = self._speaker.front_end, self._bias
@@ -50,10 +50,10 @@ class UtteranceSearch:
         if self._assumed is not None:
             self.search.task = bias.updated(self.decoder, self.search.task)
             is_short = target * self._period <= _LONGEST_REPEAT
-            if is_last or target >= _GROWTH * self._last_pass:
+            if may_end or target >= _GROWTH * self._last_pass:
                 moved = is_short and front_end.has_moved(self._assumed, levels)
                 self._assumed = None if moved or bias.is_stale else self._assumed
-            if is_short and (is_last or target * self._period >= self._next_check):
+            if is_short and (may_end or target * self._period >= self._next_check):
                 self._next_check = _GROWTH * target * self._period
                 self._assumed = None if self._speaker.reconsider(statics[audible], levels) else self._assumed
         if self._assumed is None:

@@ -13,6 +13,7 @@ from mmtk.core.errors import UserError
 from mmtk.core.hmmset import HmmSet
 from mmtk.core.time import TICKS_PER_SECOND, seconds
 from mmtk.core.transcription import Label, Transcriptions, interval_of, passages
+from mmtk.recogniser.quality import doubt_of_length
 from mmtk.search.lexicon import is_silence_mark
 
 if TYPE_CHECKING:
@@ -22,8 +23,7 @@ _TIME_UNITS = "label times are in units of 100 ns"
 _LEAST_SHARE_LABELLED = 0.002
 _OVERHANG_FRAMES = 5
 _OUTLIER_FACTOR, _FEWEST_TO_COMPARE = 3.0, 4
-# Slow speech has about eight phones a second.
-_SPARE_SECONDS, _MOST_SECONDS_FOR_A_PHONE, _PHONES_OF_AN_UNKNOWN_WORD = 5.0, 0.6, 8
+_PHONES_OF_AN_UNKNOWN_WORD = 8
 
 
 class Length(NamedTuple):
@@ -143,8 +143,8 @@ def misfitting_transcripts(
                 short.append(
                     (utterance, first, f"has {frames} frames, and its {len(said)} words need at least {least}")
                 )
-            elif is_speech and duration > _SPARE_SECONDS + _MOST_SECONDS_FOR_A_PHONE * sum(map(count, said)):
-                long.append((utterance, first, f"lasts {duration:.1f} s, and has only {len(said)} words"))
+            elif is_speech and (doubt := doubt_of_length(duration, said, count)):
+                long.append((utterance, first, doubt))
 
     def describe(subject: tuple[str, str | None, str]) -> UserError:
         utterance, first, cause = subject

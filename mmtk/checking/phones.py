@@ -1,10 +1,9 @@
 """A dictionary's phones against the models that there are, or that training could make."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
-from mmtk.checking.findings import Finding, Severity
+from mmtk.checking.findings import Finding
 from mmtk.core.dictionary import Dictionary
 from mmtk.core.errors import UserError
 from mmtk.core.near_names import NearNames
@@ -12,9 +11,7 @@ from mmtk.formats.places import places_in
 from mmtk.search.lexicon import Lexicon, MissingModel, spoken_phones
 
 
-def phones_without_models(
-    lexicon: Lexicon, words: Iterable[str], paths: Sequence[str], severity: Severity = "error"
-) -> Finding:
+def phones_without_models(lexicon: Lexicon, words: Iterable[str], paths: Sequence[str]) -> Finding:
     """`paths` are the dictionaries that were given, if any were."""
     users = defaultdict(list)
     for word in words:
@@ -23,23 +20,18 @@ def phones_without_models(
         except MissingModel as error:
             for name in error.names:
                 users[name].append(word)
-    near = NearNames(lexicon.units)
+    near = NearNames(lexicon.units if users else ())
 
     def describe(name: str) -> UserError:
         cause = f"the phone {name!r}, used by {_users(users[name])}, has no model{near.remark(name)}"
         return _at_entry(users[name][0], paths or [lexicon.dictionary.path], cause, "use the phones that the model has")
 
-    return Finding(severity, "phones without a model", users, describe)
+    return Finding("error", "phones without a model", users, describe)
 
 
-@contextmanager
-def all_missing_models(lexicon: Lexicon, paths: Sequence[str]) -> Iterator[None]:
-    """Where one phone turns out to have no model, the error names all the dictionary's such phones."""
-    try:
-        yield
-    except MissingModel as error:
-        finding = phones_without_models(lexicon, lexicon.dictionary.entries, paths)
-        raise (finding.as_error() if finding else error) from None
+def require_models(lexicon: Lexicon, words: Iterable[str], paths: Sequence[str]) -> None:
+    if finding := phones_without_models(lexicon, words, paths):
+        raise finding.as_error() from None
 
 
 def unseen_phones(dictionary: Dictionary, said: Iterable[str], paths: Sequence[str]) -> Finding:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 
 from mmtk.batch.runner import Batch
@@ -40,20 +41,27 @@ def labelled(sources: list[Source], transcripts: Transcriptions, batch: Batch) -
     sources = sorted(sources)
     utterances = [source.id for source in sources]
     labels = labels_of(transcripts, utterances)
-    if not labels:
+    if sources and not labels:
         raise without_transcript(transcripts, utterances, labels).as_error()
     blank, empty = empty_transcripts(transcripts, labels)
     fail(batch, without_transcript(transcripts, utterances, labels))
     fail(batch, blank)
     warn(batch, [empty])
-    if len(blank) == len(labels):
+    if blank and len(blank) == len(labels):
         raise UserError("no labelled utterance is left to train on")
     return [source for source in sources if source.id not in batch.failed]
 
 
+def warn_of_empty(transcripts: Transcriptions, labels: Labels, batch: Batch) -> None:
+    """For alignment, where they do no harm."""
+    warn(batch, empty_transcripts(transcripts, labels))
+
+
 def without_transcript(transcripts: Transcriptions, utterances: Collection[str], labels: Labels) -> Finding:
     missing = [utterance for utterance in utterances if utterance not in labels]
-    return Finding("error", "recordings without a transcript", missing, transcripts.missing)
+    # Among numbered ids many are near, but the one that was meant has no recording.
+    spare = NearNames(utterance for utterance in (transcripts if missing else ()) if utterance not in labels)
+    return Finding("error", "recordings without a transcript", missing, partial(transcripts.missing, near=spare))
 
 
 def without_recording(transcripts: Transcriptions, utterances: Collection[str], labels: Labels) -> Finding:

@@ -50,6 +50,11 @@ class SaidWords:
 
         return Finding(severity, topic, list(map(itemgetter(0), self.unknown.most_common())), describe)
 
+    def require_most_known(self) -> None:
+        if 2 * self.unknown.total() > self.counts.total():
+            cause = f"lacks most words of the transcripts: {listing((w for w, _ in self.unknown.most_common()), 5)}"
+            raise UserError(cause, path=self.dictionary.path, remedy="give the dictionary that goes with them")
+
     def look_alikes(self) -> Finding:
         """Words that are found only because the shapes of apostrophes do not matter."""
 
@@ -65,7 +70,7 @@ class SaidWords:
     def settle(
         self, policy: str | None, guess: Callable[[list[str]], Guesses], is_garbage: Callable[[str], bool], batch: Batch
     ) -> Settled:
-        """`policy` is a value of --oov. Words that get neither a guess nor the garbage model fail their utterances."""
+        """`policy` is a value of --oov. Words that get neither a guess nor the garbage model are left unknown."""
         unknown = self.unknown
         if not unknown:
             return Settled({}, set())
@@ -79,7 +84,7 @@ class SaidWords:
             return Settled({}, skipped)
         guesses = {} if policy == "garbage" else guess(list(unknown))
         garbage = {word: [Pronunciation((GARBAGE,))] for word in unknown if word not in guesses and is_garbage(word)}
-        _tell(batch, Counter({word: unknown[word] for word in guesses}), "get one by letter-to-sound")
+        _tell(batch, Counter({word: unknown[word] for word in guesses}), "get a guessed one")
         _tell(batch, Counter({word: unknown[word] for word in garbage}), f"get the garbage model {GARBAGE}")
         return Settled(guesses | garbage, set())
 

@@ -47,7 +47,10 @@ def collected_faults() -> Iterator[list[UserError]]:
 
 @contextmanager
 def faults_together() -> Iterator[None]:
-    """Raises the faults of a block as one error, at its end."""
+    """Raises the faults of a block as one error, at its end, unless they are being collected already."""
+    if _collection.get() is not None:
+        yield
+        return
     with collected_faults() as faults:
         yield
     if len(faults) == 1:

@@ -51,9 +51,9 @@ class Transcriptions:
             raise self.missing(utterance)
         return found[0]
 
-    def missing(self, utterance: str) -> UserError:
+    def missing(self, utterance: str, near: NearNames | None = None) -> UserError:
         remedy = f"write {utterance}.lab or {utterance}.txt" if self.files else f'add "*/{utterance}.lab"'
-        cause = f"no entry for {utterance!r}{self._near_ids.remark(utterance)}"
+        cause = f"no entry for {utterance!r}{(near or self._near_ids).remark(utterance)}"
         return UserError(cause, path=self.path, remedy=f"{remedy} or leave the file out")
 
     def file_of(self, utterance: str) -> str:

@@ -24,12 +24,10 @@ class NoTranscripts(UserError):
     pass
 
 
-def read_transcripts(
-    labels: str | None, tier: str | None, sources: Sequence[Source]
-) -> tuple[Transcriptions, list[str]]:
-    """From `labels`, a file or a folder, or else from beside the recordings. Also lists the files that were read."""
+def read_transcripts(labels: str | None, tier: str | None, sources: Sequence[Source]) -> Transcriptions:
+    """From `labels`, a file or a folder, or else from beside the recordings."""
     if labels and not os.path.isdir(labels):
-        return read_labels(f"{labels}:{tier}" if tier else labels), []
+        return read_labels(f"{labels}:{tier}" if tier else labels)
     texts_in = cache(_texts_in)
     by_id: dict[str, Transcription] = {}
     paths = {}
@@ -44,11 +42,11 @@ def read_transcripts(
                     carry_on(error.at(path))
                 break
     if labels and not by_id:
-        return read_labels(labels), []
+        return read_labels(labels)
     if not by_id:
         remedy = "put its words in a .txt, .lab or .TextGrid file of the same name, or give -I"
         raise NoTranscripts("has no transcript beside it", path=sources[0].path, remedy=remedy)
-    return Transcriptions(by_id, labels or "beside the recordings", paths), list(paths.values())
+    return Transcriptions(by_id, labels or "beside the recordings", paths)
 
 
 def _texts_in(folder: str, recursive: bool) -> dict[tuple[str, str], str]:

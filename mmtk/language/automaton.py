@@ -80,19 +80,26 @@ def _longest_suffixes(keys: np.ndarray, size: int, grams: np.ndarray) -> np.ndar
 
 
 @helper
+def first_not_below(ordered: np.ndarray, low: int, high: int, value: int) -> int:
+    """A binary search of the places from `low` up to `high`."""
+    while low < high:
+        middle = (low + high) >> 1
+        if ordered[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@helper
 def follow(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
     """The word's log probability after this state, and the state that it leads to."""
     backed_off = 0.0
     arc = word
     while state != 0:
-        low, high = automaton.arc_starts[state], automaton.arc_starts[state + 1]
-        while low < high:
-            middle = (low + high) >> 1
-            if automaton.arc_words[middle] < word:
-                low = middle + 1
-            else:
-                high = middle
-        if low < automaton.arc_starts[state + 1] and automaton.arc_words[low] == word:
+        end = automaton.arc_starts[state + 1]
+        low = first_not_below(automaton.arc_words, automaton.arc_starts[state], end, word)
+        if low < end and automaton.arc_words[low] == word:
             arc = low
             break
         backed_off += automaton.backoff_log_weights[state]

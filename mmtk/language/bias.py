@@ -9,7 +9,7 @@ from mmtk.core.arrays import Doubles, Ints, Longs, ragged_ranges, starts_of
 from mmtk.core.bias import BiasLine
 from mmtk.core.dictionary import fold
 from mmtk.core.kernel import helper
-from mmtk.language.automaton import Automaton, no_language_model
+from mmtk.language.automaton import Automaton, first_not_below, no_language_model
 
 # Symbols for words that interrupt no phrase, such as silence, and for words that no line has.
 PASSED_OVER, OTHER_WORD = -1, 0
@@ -118,11 +118,6 @@ def _peaks(step_starts: np.ndarray, times: np.ndarray, weights: np.ndarray, dura
 @helper
 def weight_at(bias: Bias, state: int, end: int) -> float:
     """What is paid for reaching this state with a word that ends at this time."""
-    low, high = bias.step_starts[state], bias.step_starts[state + 1]
-    while low < high:
-        middle = (low + high) >> 1
-        if bias.step_times[middle] < end:
-            low = middle + 1
-        else:
-            high = middle
-    return bias.step_weights[low - 1] if low > bias.step_starts[state] else 0.0
+    first = bias.step_starts[state]
+    following = first_not_below(bias.step_times, first, bias.step_starts[state + 1], end)
+    return bias.step_weights[following - 1] if following > first else 0.0

@@ -1,6 +1,7 @@
 """Forced alignment of recordings with their transcripts."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,8 @@ from mmtk.hmm.gaussians import prepare_gaussians
 from mmtk.language.automaton import no_language_model
 from mmtk.recogniser.listener import Listener
 from mmtk.recogniser.model import Model
-from mmtk.recogniser.quality import Quality, judge, pooled
-from mmtk.search.graph import build_graph, prepare_units
+from mmtk.recogniser.quality import Quality, doubt_of_length, doubt_of_word, judge, longest_of, pooled
+from mmtk.search.graph import build_graph, frames_to_reach, prepare_units
 from mmtk.search.lexicon import Lexicon
 from mmtk.search.options import Pruning
 from mmtk.search.paths import DetailedLabels, mark_junctions, word_labels, word_steps
@@ -25,10 +26,26 @@ from mmtk.search.token_passing import Task
 from mmtk.search.transcripts import transcript_network
 from mmtk.search.viterbi import Search
 
+Progress = Callable[[Sequence[int], str], Iterable[int]]
+_BLOCK_FRAMES = 6000
+
 
 class Aligned(NamedTuple):
     labels: list[Label]
     quality: Quality | None
+    doubt: str  # why the transcript may not be this recording's
+
+
+class _SearchInBlocks(Search):
+    """Shows its way through a long recording."""
+
+    def __init__(self, task: Task, progress: Progress) -> None:
+        super().__init__(task)
+        self._progress = progress
+
+    def advance(self, frames: np.ndarray, pruning: Pruning) -> None:
+        for first in self._progress(range(0, len(frames), _BLOCK_FRAMES), "min"):
+            super().advance(frames[first : first + _BLOCK_FRAMES], pruning)
 
 
 class Aligner:
@@ -43,9 +60,11 @@ class Aligner:
         level: str,
         pruning: Pruning,
         judging: bool = False,
+        progress: Progress | None = None,
     ) -> None:
         self.lexicon, self.transcripts, self.listener = lexicon, transcripts, listener
         self.level, self.pruning, self.judging = level, pruning, judging
+        self._model, self._progress = model, progress
         self._gaussians = prepare_gaussians(model.hmms.mixtures)
         self._units, self._delay = prepare_units(model.hmms.topology), model.delay
 
@@ -55,7 +74,8 @@ class Aligner:
         network, starts, ends = transcript_network([words for own in listed for _, words in own] or [[]], self.lexicon)
         graph = build_graph(network, self._units, mark_junctions(network, self.level), kept=np.array(ends, int))
         task = Task(graph, self._gaussians, no_language_model(), 0.0, self.level == "state")
-        search, firsts = Search(task), starts_of(list(map(len, listed)))
+        search = _SearchInBlocks(task, self._progress) if self._progress else Search(task)
+        firsts = starts_of(list(map(len, listed)))
         detailed = None if self.level == "word" else DetailedLabels(network, self._units, self.level == "state")
 
         def align(index: int) -> Aligned:
@@ -63,21 +83,27 @@ class Aligner:
                 raise error
             track, gaussians, _ = self.listener(sources[index])
             search.task = task._replace(gaussians=gaussians) if gaussians else task
-            labels, qualities = [], []
-            for number, (interval, _) in enumerate(listed[index], firsts[index]):
+            labels, qualities, doubt = [], [], ""
+            for number, (interval, said) in enumerate(listed[index], firsts[index]):
                 frames = track.between(*interval) if interval else track.frames
                 offset = min(round(interval[0] / track.period), len(track.frames) - 1) * track.period if interval else 0
                 subject = f"its sentence at {seconds(offset):.2f} s" if interval else "its transcript"
-                path = search.best_path(frames, starts[number], ends[number], self.pruning, subject)
+                try:
+                    path = search.best_path(frames, starts[number], ends[number], self.pruning, subject)
+                except UserError as fault:
+                    raise UserError(fault.cause + self._last_word(said, len(frames)), remedy=fault.remedy) from None
                 by_word = word_steps(path, network) if detailed else path
                 found = detailed(path, track.period) if detailed else word_labels(path, network, track.period)
                 labels += self._moved(found, offset)
+                doubt = doubt or self._doubt(found, said, seconds(len(frames) * track.period))
                 if self.judging:
                     words = word_labels(by_word, network, track.period) if detailed else found
                     reached = [np.array(column) for column in zip(*(step[1:3] for step in by_word[1::2]), strict=True)]
                     quality = judge(search.task.gaussians, frames, reached[0], reached[1], words, track.period)
                     qualities.append(quality._replace(worst_at=quality.worst_at + seconds(offset)))
-            return Aligned(labels, pooled(qualities) if qualities else None)
+            whole = pooled(qualities) if qualities else None
+            # The least fit was measured for triphones only.
+            return Aligned(labels, whole, (whole.doubt if whole and self._model.units == "triphone" else "") or doubt)
 
         return [attempt(align, index) for index in range(len(sources))]
 
@@ -88,6 +114,24 @@ class Aligner:
         labels = self.transcripts.best(source.id)
         self.lexicon.require_all([label.name for label in labels])
         return passages(labels)
+
+    def _doubt(self, labels: list[Label], words: list[str], duration: float) -> str:
+        if self._model.units == "label" or self._model.front_end.kind.base == "USER":
+            return ""
+        if doubt := doubt_of_length(duration, words, lambda word: len(self.lexicon.spell(word)[0].names)):
+            return f"it {doubt}"
+        return doubt_of_word(longest_of(labels)) if self.level == "word" else ""
+
+    def _last_word(self, words: list[str], frames: int) -> str:
+        """A remark on how far into the words so many frames can reach, if not to their end."""
+
+        def needed(count: int) -> int:
+            network, (start,), (end,) = transcript_network([words[:count]], self.lexicon)
+            graph = build_graph(network, self._units, kept=np.array([end]))
+            return frames_to_reach(graph, start, [end]).get(end, 0)
+
+        count = bisect_right(range(1, len(words) + 1), frames, key=needed)
+        return f" (they reach word {count} of {len(words)}, {words[count - 1]!r})" if 0 < count < len(words) else ""
 
     def _moved(self, labels: list[Label], offset: int) -> list[Label]:
         def moved(time: int | None) -> int:

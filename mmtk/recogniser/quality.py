@@ -1,5 +1,6 @@
 """How well a transcript fits its recording: its path's log likelihood against that of any sounds at all."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ _STRETCH_FRAMES = 250
 # Chosen on LibriSpeech's development speakers, with their own transcripts and with each other's.
 _LEAST_FIT = 4.5
 _LONGEST_WORD_SECONDS = 4.0
+# Slow speech has about eight phones a second.
+_SPARE_SECONDS, _MOST_SECONDS_FOR_A_PHONE = 5.0, 0.6
 
 
 class Quality(NamedTuple):
@@ -28,9 +31,23 @@ class Quality(NamedTuple):
 
     @property
     def doubt(self) -> str:
-        if self.longest_word > _LONGEST_WORD_SECONDS:
-            return f"a word lasts {self.longest_word:.1f} s"
-        return f"poor fit from {self.worst_at:.1f} s" if self.worst_fit < _LEAST_FIT else ""
+        poor_fit = f"poor fit from {self.worst_at:.1f} s" if self.worst_fit < _LEAST_FIT else ""
+        return doubt_of_word(self.longest_word) or poor_fit
+
+
+def doubt_of_word(duration: float) -> str:
+    return f"a word lasts {duration:.1f} s" if duration > _LONGEST_WORD_SECONDS else ""
+
+
+def doubt_of_length(duration: float, words: list[str], phone_count: Callable[[str], int]) -> str:
+    """Whether these words are too few for so many seconds. It takes no model."""
+    most_phones = (duration - _SPARE_SECONDS) / _MOST_SECONDS_FOR_A_PHONE
+    is_slow = 0 < len(words) < most_phones and sum(map(phone_count, words)) < most_phones
+    return f"lasts {duration:.1f} s, and has only {len(words)} word{'s' * (len(words) > 1)}" if is_slow else ""
+
+
+def longest_of(labels: Iterable[Label]) -> float:
+    return seconds(max([(end or 0) - (start or 0) for _, start, end, _, _ in labels], default=0))
 
 
 def pooled(parts: list[Quality]) -> Quality:
@@ -61,10 +78,9 @@ def judge(
     lasts = np.searchsorted(ends, ends + min(_STRETCH_FRAMES, ends[-1]))
     firsts = np.flatnonzero(lasts < len(ends))
     fits = (leads[lasts[firsts]] - leads[firsts]) / (ends[lasts[firsts]] - ends[firsts])
-    longest = max(((word.end or 0) - (word.start or 0) for word in words), default=0)
     worst_at = seconds(int(ends[firsts[fits.argmin()]]) * period)
     return Quality(
-        seconds(len(frames) * period), len(words), leads[-1] / ends[-1], fits.min(), worst_at, seconds(longest)
+        seconds(len(frames) * period), len(words), leads[-1] / ends[-1], fits.min(), worst_at, longest_of(words)
     )
 
 

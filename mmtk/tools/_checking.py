@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from mmtk.core.errors import UserError
+from mmtk.core.resources import LIBRARY, cmudict
 from mmtk.tools._common import Decorator, Run
 
 if TYPE_CHECKING:
+    from mmtk.checking.vocabulary import Guesses, SaidWords, Settled
+    from mmtk.core.dictionary import Dictionary
     from mmtk.core.transcription import Transcriptions
     from mmtk.formats.script import Source
+    from mmtk.recogniser.front_end import FeatureReader
+
+_OWN_LETTER_TO_SOUND = "letter-to-sound"
 
 
 def oov_option(default: str) -> Decorator:
@@ -29,6 +38,44 @@ def open_transcripts(
     from mmtk.formats.sidecars import read_transcripts
 
     is_plain = labels and not (are_words or tier)
-    transcripts = read_labels(str(labels)) if is_plain else read_transcripts(labels, tier, sources)[0]
+    transcripts = read_labels(str(labels)) if is_plain else read_transcripts(labels, tier, sources)
     run.outputs.protect(set(transcripts.files.values()))
     return transcripts
+
+
+def guess_words(
+    words: Sequence[str], dictionary: Dictionary, g2p: str | None, model_path: str | None, fewest: int | None = None
+) -> Guesses:
+    """A model may bring its own letter-to-sound. Else that is learnt, if the dictionary has the `fewest` words."""
+    from mmtk.language.guessing import FEWEST_WORDS, guess_pronunciations
+    from mmtk.recogniser.g2p_folder import load_letter_to_sound
+
+    if not g2p and model_path and os.path.isdir(own := os.path.join(model_path, _OWN_LETTER_TO_SOUND)):
+        g2p = own
+    larger = cmudict() if dictionary.path.startswith(str(LIBRARY / "models" / "english")) else None
+    letter_to_sound = load_letter_to_sound(g2p) if g2p else None
+    return guess_pronunciations(
+        words, dictionary, letter_to_sound, fewest or FEWEST_WORDS, str(larger) if larger else None
+    )
+
+
+def settle_words(
+    run: Run, said: SaidWords, oov: str | None, g2p: str | None, model_path: str | None, garbage: str | None
+) -> Settled:
+    """Does what --oov says. By default, the garbage model takes `garbage`: "marks", "all", or None if there is none."""
+    if oov == "garbage" and garbage is None:
+        raise UserError("has no garbage model spn", path=model_path, remedy="choose another --oov")
+    return said.settle(
+        oov,
+        lambda words: guess_words(words, said.dictionary, g2p, model_path, 1 if oov else None),
+        lambda word: garbage is not None and (bool(oov) or garbage == "all" or word[:1] in "[<"),
+        run,
+    )
+
+
+def warn_of_low_rates(run: Run, reader: FeatureReader) -> None:
+    if reader.low_rates:
+        from mmtk.checking.findings import warn
+        from mmtk.checking.recordings import low_rates
+
+        warn(run, [low_rates(reader)])

@@ -112,10 +112,12 @@ class Run(Batch):
 
     def sources(self, inputs: Sequence[str], lists: Sequence[str], sorts: Sorts = RECORDINGS) -> list[Source]:
         from mmtk.batch.inputs import gather_sources
+        from mmtk.core.faults import faults_together
 
         if not inputs and not lists and (self._reads_standard_input or sys.stdin.isatty()):
             raise click.UsageError("no inputs: name files or folders, give -S LIST, or pipe a list in")
-        sources = gather_sources(inputs or ([] if lists else ["-"]), lists, sorts)
+        with faults_together():
+            sources = gather_sources(inputs or ([] if lists else ["-"]), lists, sorts)
         self.outputs.protect(source.path for source in sources)
         self.outputs.check_ahead(self._named_outputs)
         return sources

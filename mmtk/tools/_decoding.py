@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, cast
 import click
 
 from mmtk.core.errors import UserError, listing
+from mmtk.core.faults import faults_together
 from mmtk.search.options import Pruning
+from mmtk.tools._checking import warn_of_low_rates
 from mmtk.tools._common import ANY_NUMBER, INPUT, Number, Run, counted, options, rate_option
 from mmtk.tools._recognition import (
     adaptation_options,
@@ -150,12 +152,14 @@ class Session:
     def space(self) -> SearchSpace:
         from mmtk.language.model import load_language_model
         from mmtk.language.networks import read_network
+        from mmtk.search.lexicon import MissingModel
         from mmtk.search.spaces import loop_space, network_space, ngram_space
 
         given = self.given
         try:
             if given.grammar:
-                network = read_network(given.grammar)
+                with faults_together():
+                    network = read_network(given.grammar)
                 self.lexicon = with_guesses(self.run, self.lexicon, network.words, given.g2p, given.model_path)
                 self._warn("the grammar lacks, from the bias", self._strangers(network.words))
                 return network_space(network, self.lexicon, self.weights)
@@ -163,7 +167,8 @@ class Session:
             if not given.lm:
                 words = spelt or self.lexicon.spoken_words()
                 return loop_space(words, self.lexicon, self.weights, self._new_words(words))
-            model = load_language_model(given.lm, given.classes)
+            with faults_together():
+                model = load_language_model(given.lm, given.classes)
             if given.g2p:
                 self.lexicon = with_guesses(self.run, self.lexicon, model.vocabulary(), given.g2p, given.model_path)
             known = [word for word in model.vocabulary() if self.lexicon.spell(word)] if self.biases.words() else []
@@ -174,6 +179,11 @@ class Session:
                 space = stored_search(given.lm, model, self.model.hmms, self._speller, self.weights)
             else:
                 space = ngram_space(model, self.lexicon, self.weights, dormant, spelt)
+        except MissingModel:
+            from mmtk.checking.phones import require_models
+
+            require_models(self.lexicon, self.lexicon.dictionary.entries, given.dictionary)
+            raise
         except UserError as error:
             raise error.at(given.lm or given.grammar or str(given.model_path)) from None
         self._warn(f"have no pronunciation, from {given.lm}", space.unpronounced)
@@ -221,6 +231,7 @@ class Session:
 
     def remarks(self) -> str:
         """For the summary line."""
+        warn_of_low_rates(self.run, self.listener.read)
         if (share := self.decoder.narrow_share()) > _WORRYING_SHARE:
             limits = f"--beam {self.pruning.beam:g} or --max-active {self.pruning.max_active}"
             self.run.say(f"warning: {share:.0%} of the words came near pruning, so a larger {limits} may cut errors")

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from mmtk.core.errors import listing
-from mmtk.core.resources import LIBRARY, cmudict
+from mmtk.core.faults import faults_together
 from mmtk.search.options import Pruning
+from mmtk.tools._checking import guess_words
 from mmtk.tools._common import (
     DICTIONARY,
     INPUT,
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from mmtk.recogniser.model import Model
     from mmtk.search.lexicon import Lexicon
 
-_OWN_LETTER_TO_SOUND = "letter-to-sound"
 
 tier_option = click.option("--tier", metavar="NAME", help="The tier of TextGrid or ELAN transcripts.")
 model_option = click.option(
@@ -96,33 +95,20 @@ def open_model(
             raise click.UsageError("a neural model spells its words, and takes no dictionary")
         return load_posterior_model(path)
     model = load_model(path)
-    given = [read_dictionary(dictionary) for dictionary in dictionaries or ()]
-    return model, model.lexicon(merge_dictionaries(given) if len(given) > 1 else given[0] if given else None)
+    with faults_together():
+        given = [read_dictionary(dictionary) for dictionary in dictionaries or ()]
+    return model, model.lexicon(merge_dictionaries(given) if given else None)
 
 
 def with_guesses(
     run: Run, lexicon: Lexicon, words: Iterable[str], g2p: str | None, model_path: str | None, fewest: int | None = None
 ) -> Lexicon:
-    """With pronunciations for those of the words that have none. A model may bring its own letter-to-sound."""
+    """With pronunciations for those of the words that have none."""
     missing = [word for word in dict.fromkeys(words) if not lexicon.spell(word)]
     if not missing:
         return lexicon
-    from mmtk.language.guessing import FEWEST_WORDS, guess_pronunciations
-    from mmtk.recogniser.g2p_folder import load_letter_to_sound
-
-    own = os.path.join(str(model_path), _OWN_LETTER_TO_SOUND)
-    g2p = g2p or (own if os.path.isdir(own) else None)
-    larger = cmudict() if lexicon.dictionary.path.startswith(str(LIBRARY / "models" / "english")) else None
-    guesses = guess_pronunciations(
-        missing,
-        lexicon.dictionary,
-        load_letter_to_sound(g2p) if g2p else None,
-        fewest or FEWEST_WORDS,
-        str(larger) if larger else None,
-    )
-    if guesses:
-        how = "CMUdict or letter-to-sound" if larger else "letter-to-sound"
-        run.say(f"warning: pronounced by {how}, as the dictionary lacks them: {listing(guesses)}")
+    if guesses := guess_words(missing, lexicon.dictionary, g2p, model_path, fewest):
+        run.say(f"warning: words without a pronunciation get a guessed one: {listing(guesses)}")
     return lexicon.with_words(guesses) if guesses else lexicon
 
 
@@ -160,4 +146,5 @@ def speaker_map(path: str | None, sources: list[Source]) -> dict[str, str]:
         return {}
     from mmtk.formats.speakers import read_speakers
 
-    return read_speakers(path, [source.id for source in sources])
+    with faults_together():
+        return read_speakers(path, [source.id for source in sources])

@@ -11,6 +11,7 @@ import click
 from mmtk.batch.output import path_in
 from mmtk.batch.shards import Shard
 from mmtk.search.options import ALIGNMENT_PRUNING
+from mmtk.tools._checking import oov_option, open_transcripts, settle_words, warn_of_low_rates
 from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, rate_option, tool
 from mmtk.tools._recognition import (
     adaptation_options,
@@ -22,7 +23,6 @@ from mmtk.tools._recognition import (
     pruning_of,
     pruning_options,
     tier_option,
-    with_guesses,
 )
 from mmtk.tools._scaling import scaling_options, share_of
 
@@ -57,6 +57,7 @@ _TIERED = {".textgrid": "textgrid", ".eaf": "elan"}
 )
 @click.option("--quality", type=OUTPUT, help="Write a table of how well each transcript fits.")
 @dictionary_option
+@oov_option("g2p with a large dictionary; else their utterances fail")
 @g2p_option
 @adaptation_options
 @pruning_options(ALIGNMENT_PRUNING.beam)
@@ -73,6 +74,7 @@ def main(
     target: str | None,
     quality: str | None,
     dictionary: list[str],
+    oov: str | None,
     g2p: str | None,
     speakers: str | None,
     no_adapt: bool,
@@ -94,9 +96,11 @@ def main(
     target = target or {**_TIERED, ".ctm": "ctm"}.get(suffix, "mlf")
     tiered = target in _TIERED.values()
     level, to_one_file = level or ("phone" if tiered else "word"), output == "-" or suffix in _TIERED
-    from mmtk.core.dictionary import Pronunciation
+    from mmtk.checking.phones import require_models
+    from mmtk.checking.transcripts import labels_of, warn_of_empty
+    from mmtk.checking.vocabulary import SaidWords
+    from mmtk.core.faults import faults_together
     from mmtk.formats.results import format_row
-    from mmtk.formats.sidecars import read_transcripts
     from mmtk.language.typed_text import as_words
     from mmtk.recogniser.aligner import Aligner
     from mmtk.recogniser.quality import Quality
@@ -105,34 +109,35 @@ def main(
     sources = run.sources(inputs, lists)
     if tiered and to_one_file and len(sources) > 1:
         raise click.UsageError(f"--to {target} writes a file for each recording: name a folder with -o")
-    model, lexicon = open_model(run, model_path, dictionary, or_posteriors=True)
+    with faults_together():
+        model, lexicon = open_model(run, model_path, dictionary, or_posteriors=True)
+        typed = open_transcripts(run, labels, tier, sources)
     if model.units == "posteriors" and (quality or g2p or transforms or level == "state"):
         raise click.UsageError("a neural model takes none of --quality, --g2p, --transforms and --level state")
-    typed, paths = read_transcripts(labels, tier, sources)
-    run.outputs.protect(paths)
     sources = share_of(shard, sources, speakers)
     if target == "mlf" or to_one_file:
         run.outputs.check(output)
     transcripts = as_words(typed, lexicon.dictionary, is_silence_mark)
-    said = [label.name for source in sources for label in (transcripts.get(source.id) or [[]])[0]]
-    lexicon = with_guesses(run, lexicon, said, g2p, model_path)
-    if (
-        noises := [word for word in set(said) if word[0] in "[<" and not lexicon.spell(word)]
-    ) and GARBAGE in lexicon.units:
-        lexicon = lexicon.with_words({word: [Pronunciation((GARBAGE,))] for word in noises})
+    said = SaidWords(transcripts, labels_of(transcripts, [source.id for source in sources]), lexicon.dictionary)
+    warn_of_empty(transcripts, said.words, run)
+    guesses, skipped = settle_words(run, said, oov, g2p, model_path, "marks" if GARBAGE in lexicon.units else None)
+    lexicon = lexicon.with_words(guesses) if guesses else lexicon
+    sources = [source for source in sources if source.id not in skipped]
+    require_models(lexicon, said.counts, dictionary)
     listener = open_listener(run, model, sources, speakers, rate, transforms)
     judging = len(model.hmms.mixtures.stream_widths) == 1 and bool(quality or model.units == "triphone")
-    aligner = Aligner(model, lexicon, transcripts, listener, level, pruning_of(beam, max_active), judging)
+    progress = run.progress if len(sources) == 1 and not run.cluster else None
+    aligner = Aligner(model, lexicon, transcripts, listener, level, pruning_of(beam, max_active), judging, progress)
     if not (no_adapt or transforms):
         listener.adapt(sources, lexicon, aligner.spoken_parts, run)
     table: list[Iterable[object]] = [("id", *Quality._fields, "doubt")]
 
     def aligned() -> Iterator[tuple[str, Transcription]]:
-        for source, (found, judged) in run.each_chunk(aligner, sources):
+        for source, (found, judged, doubt) in run.each_chunk(aligner, sources):
             if judged:
-                table.append((source.id, *judged, judged.doubt))
-                if judged.doubt and model.units == "triphone":
-                    run.say(f"warning: {source.id}: the transcript may not fit the recording: {judged.doubt}")
+                table.append((source.id, *judged, doubt or judged.doubt))
+            if doubt:
+                run.say(f"warning: {source.id}: the transcript may not fit the recording: {doubt}")
             yield source.id, [found]
 
     if target == "mlf":
@@ -141,6 +146,7 @@ def main(
         _write_annotations(run, aligned(), target, ["word", "phone", "state"].index(level) + 1, output, to_one_file)
     if quality:
         run.outputs.write(quality, map(format_row, table))
+    warn_of_low_rates(run, listener.read)
     return f"aligned {run.done(len(sources))}"
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.batch.shards import Shard
+from mmtk.tools._checking import oov_option, open_transcripts, settle_words
 from mmtk.tools._common import (
     DICTIONARY,
     INPUT,
@@ -28,6 +29,9 @@ from mmtk.tools._recognition import speaker_map, tier_option
 from mmtk.tools._scaling import scaling_options
 
 if TYPE_CHECKING:
+    from mmtk.core.dictionary import Dictionary
+    from mmtk.recogniser.model import Model
+    from mmtk.training.corpus import Corpus
     from mmtk.training.options import Trained
 
 _FROM_DATA = "  [default: from the data]"
@@ -50,6 +54,7 @@ _FROM_DATA = "  [default: from the data]"
     type=DICTIONARY,
     help="Pronunciations in HTK's or CMU's style, or a model that has them, such as `english`.",
 )
+@oov_option("g2p with a large dictionary, else garbage")
 @click.option(
     "--units",
     type=click.Choice(["label", "monophone", "triphone"]),
@@ -71,6 +76,11 @@ _FROM_DATA = "  [default: from the data]"
     type=Number(0, 10),
     metavar="SHARE",
     help="For label units: the least variance, as a share of the data's." + _FROM_DATA,
+)
+@click.option(
+    "--topology",
+    type=click.Choice(["left-to-right", "skip", "ergodic"]),
+    help="For label units: a state leads to the next, also to the one after, or to any.  [default: left-to-right]",
 )
 @click.option("--held-out", type=OUTPUT, help="For label units: write out-of-fold scores, to train a fuser on.")
 @click.option(
@@ -108,6 +118,7 @@ def main(
     labels: str | None,
     tier: str | None,
     dictionary: str | None,
+    oov: str | None,
     units: str | None,
     speakers: str | None,
     init: str | None,
@@ -116,6 +127,7 @@ def main(
     mixtures: float | None,
     viterbi: bool,
     variance_floor: float | None,
+    topology: str | None,
     held_out: str | None,
     senones: int | None,
     central_states: int | None,
@@ -143,8 +155,10 @@ def main(
     """
     if init and (states or config or deltas is not None or no_normalise or remove_mean):
         raise click.UsageError("--init takes its states and front end from the model")
-    if (init or dictionary) and (held_out or variance_floor is not None):
-        raise click.UsageError("--held-out and --variance-floor are for new label models, without -d or --init")
+    if (init or dictionary) and (held_out or topology or variance_floor is not None):
+        raise click.UsageError("--held-out, --topology and --variance-floor are for new label models: no -d or --init")
+    if oov and not (init or dictionary):
+        raise click.UsageError("--oov needs a dictionary (-d)")
     if not init and units and (units == "label") == bool(dictionary):
         raise click.UsageError(f"--units {units} {'takes no' if dictionary else 'needs a'} dictionary (-d)")
     if units != "triphone" and any(value is not None for value in (senones, central_states, questions, lda, sat)):
@@ -159,35 +173,40 @@ def main(
             raise click.UsageError("--merge needs the folders that the shards wrote")
     from mmtk.batch.memory import reuse_freed_memory
     from mmtk.batch.scratch import scratch_in
+    from mmtk.checking.transcripts import labelled
+    from mmtk.core.faults import faults_together
     from mmtk.features.provenance import read_settings
     from mmtk.formats.dictionary import read_dictionary
-    from mmtk.formats.labels import read_labels
-    from mmtk.formats.sidecars import read_transcripts
     from mmtk.recogniser.folder import check_destination
     from mmtk.recogniser.model import KIND, load_model
     from mmtk.training import continued, label_models, phone_models, phone_start, shard_folder
-    from mmtk.training.corpus import Corpus, labelled
+    from mmtk.training.corpus import Corpus
     from mmtk.training.loading import FrontEndOptions
     from mmtk.training.options import TrainingOptions
 
     reuse_freed_memory()
     sources = [] if merge else sorted(run.sources(inputs, lists))
     check_destination(run.outputs, output, shard_folder.KIND if shard else KIND)
-    pronunciations = read_dictionary(dictionary) if dictionary else None
-    options = TrainingOptions(passes, states, mixtures, viterbi, variance_floor, bool(held_out))
+    with faults_together():
+        pronunciations = read_dictionary(dictionary) if dictionary else None
+        if not merge:
+            are_words = bool(dictionary or units in ("monophone", "triphone"))
+            transcripts = open_transcripts(run, labels, tier, sources, are_words)
+            whole = Corpus(sources, transcripts, speaker_map(speakers, sources), rate)
+    options = TrainingOptions(
+        passes, states, mixtures, viterbi, variance_floor, bool(held_out), topology or "left-to-right"
+    )
     start = load_model(init) if init else None
     if start and pronunciations and start.units != "label":
         start = replace(start, dictionary=pronunciations)
     if start and merge:
         trained = continued.update_from(start, shard_folder.merge_shards(inputs, start.hmms), options)
         return _save(run, trained, output, counted(len(inputs), "shard"))
-    if labels and not (dictionary or units in ("monophone", "triphone") or tier):
-        transcripts = read_labels(labels)
-    else:
-        transcripts = read_transcripts(labels, tier, sources)[0]
-    whole = Corpus(sources, transcripts, speaker_map(speakers, sources), rate)
     sources = shard.of(sources, whole.speakers) if shard else sources
-    corpus = labelled(whole._replace(sources=sources), run)
+    corpus = whole._replace(sources=labelled(sources, whole.transcripts, run))
+    if vocabulary := start.dictionary if start else pronunciations:
+        corpus, skipped = _pronounced(run, corpus, vocabulary, start, oov)
+        sources = [source for source in sources if source.id not in skipped]
     features = FrontEndOptions(
         read_settings(config) if config else None, deltas, not no_normalise, remove_mean=remove_mean
     )
@@ -218,6 +237,32 @@ def main(
             if held_out:
                 run.write_mlf(held_out, scores)
     return _save(run, trained, output, run.done(len(sources)))
+
+
+def _pronounced(
+    run: Run, corpus: Corpus, dictionary: Dictionary, start: Model | None, oov: str | None
+) -> tuple[Corpus, set[str]]:
+    """With words for labels, and what --oov makes of the unknown ones. Also gives the utterances that it skips."""
+    from mmtk.checking.phones import require_models
+    from mmtk.checking.transcripts import labels_of
+    from mmtk.checking.vocabulary import SaidWords
+    from mmtk.language.typed_text import as_words
+    from mmtk.search.lexicon import GARBAGE, is_silence_mark
+
+    utterances, words = [source.id for source in corpus.sources], corpus.transcripts
+    is_spoken = not start or start.units != "label"
+    if start and is_spoken and start.names_units(SaidWords(words, labels_of(words, utterances), dictionary).counts):
+        return corpus, set()
+    words = as_words(words, dictionary, is_silence_mark) if is_spoken else words
+    said = SaidWords(words, labels_of(words, utterances), dictionary)
+    if is_spoken and not oov:
+        said.require_most_known()
+    garbage = "all" if not start or GARBAGE in start.hmms.units else None
+    guesses, skipped = settle_words(run, said, oov, None, os.path.dirname(dictionary.path), garbage)
+    if start:
+        require_models(start.lexicon(), said.counts, ())
+    kept = [source for source in corpus.sources if source.id not in skipped]
+    return corpus._replace(sources=kept, transcripts=words, guesses=guesses), skipped
 
 
 def _save(run: Run, trained: Trained, output: str, data: str) -> str:

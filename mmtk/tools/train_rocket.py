@@ -57,15 +57,17 @@ def main(
     INPUTS are CSV tracks, features or audio. Use the model with mm-classify. It is usually more accurate than HMMs on
     movements that are already cut out, but cannot find them in a recording.
     """
+    from mmtk.checking.transcripts import labelled
     from mmtk.formats.labels import read_labels
     from mmtk.recogniser.folder import check_destination
     from mmtk.recogniser.rocket import KIND, save_rocket
-    from mmtk.training.corpus import Corpus, labelled
+    from mmtk.training.corpus import Corpus
     from mmtk.training.rocket import RocketOptions, train_rocket
 
     sources = run.sources(inputs, lists)
     check_destination(run.outputs, output, KIND)
-    corpus = labelled(Corpus(sources, read_labels(labels), speaker_map(speakers, sources), rate), run)
+    transcripts = read_labels(labels)
+    corpus = Corpus(labelled(sources, transcripts, run), transcripts, speaker_map(speakers, sources), rate)
     model, entries, accuracy = train_rocket(corpus, RocketOptions(length, features, deltas, seed), run)
     save_rocket(model, output, run.outputs)
     if held_out:

@@ -20,7 +20,6 @@ from mmtk.training.loading import load_tracks
 from mmtk.training.moments import PHONE_FLOOR_SHARE, Moments, moments_of, pooled, variance_floors
 from mmtk.training.options import Trained, TrainingOptions
 from mmtk.training.passes import Passes, Totals
-from mmtk.training.phone_start import training_dictionary
 from mmtk.training.schedule import PHONE_PRUNING, PHONE_SMOOTHING, Schedule, grown, run_schedule
 
 _PASSES = 4
@@ -70,10 +69,10 @@ def _prepare(model: Model, corpus: Corpus, batch: Batch) -> tuple[list[Example],
         examples = spellable(examples, model.lexicon(), batch)
         return examples, label_models.passes_over(model, examples, batch)
     words, dictionary = {word for example in examples for word in example.words}, model.dictionary
-    if dictionary is None or (words <= model.hmms.units.keys() and not all(map(dictionary.lookup, words))):
+    if dictionary is None or model.names_units(words):
         lexicon = Lexicon(model.hmms.units, naming_dictionary(list(model.hmms.units)), None)
     else:
-        lexicon = model.lexicon(training_dictionary(model, dictionary, examples, batch))
+        lexicon = model.lexicon(corpus.completed(dictionary))
     examples = examples if all(map(lexicon.spell, words)) else spellable(examples, lexicon, batch)
     return examples, Passes(examples, lexicon, batch, _IMPORTED_PRUNING if model.units == "imported" else PHONE_PRUNING)
 

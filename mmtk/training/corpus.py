@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from mmtk.batch.runner import Batch
 from mmtk.batch.scratch import Rows
+from mmtk.checking.lengths import require_time_units
+from mmtk.core.dictionary import Dictionary, Pronunciation
 from mmtk.core.errors import UserError
 from mmtk.core.track import Track
 from mmtk.core.transcription import Label, Transcriptions, interval_of
@@ -26,17 +28,14 @@ class Corpus(NamedTuple):
     transcripts: Transcriptions
     speakers: Mapping[str, str]
     rate: float | None = None
+    # For the words of the transcripts that the dictionary lacks.
+    guesses: Mapping[str, list[Pronunciation]] = {}
 
     def speaker_of(self, utterance: str) -> str:
         return self.speakers.get(utterance, utterance)
 
-
-def labelled(corpus: Corpus, batch: Batch) -> Corpus:
-    """The utterances that have a transcript, in an order that does not depend on how they were listed."""
-    if corpus.sources and all(corpus.transcripts.get(source.id) is None for source in corpus.sources):
-        corpus.transcripts.best(corpus.sources[0].id)
-    found = batch.passing(lambda source: corpus.transcripts.best(source.id), sorted(corpus.sources))
-    return corpus._replace(sources=found)
+    def completed(self, dictionary: Dictionary) -> Dictionary:
+        return Dictionary({**dictionary.entries, **self.guesses}, dictionary.path) if self.guesses else dictionary
 
 
 def spellable(examples: list[Example], lexicon: Lexicon, batch: Batch) -> list[Example]:
@@ -51,7 +50,7 @@ def cut_examples(corpus: Corpus, tracks: Mapping[str, Track], by_segment: bool, 
         try:
             examples += _pieces(whole, track, corpus.transcripts.best(utterance), by_segment)
         except UserError as error:
-            batch.fail(utterance, error.at(corpus.transcripts.path))
+            batch.fail(utterance, error.at(corpus.transcripts.file_of(utterance)))
     if not any(example.words for example in examples):
         raise UserError("no labelled utterance is left to train on")
     return examples
@@ -61,8 +60,7 @@ def _pieces(whole: Example, track: Track, labels: list[Label], by_segment: bool)
     intervals = [interval for interval in map(interval_of, labels) if interval]
     if not (by_segment and labels and len(intervals) == len(labels)):
         return [whole._replace(words=[label.name for label in labels])]
-    if max(end for _, end in intervals) < track.period:
-        raise UserError("all its labels end within the first frame", remedy="label times are in units of 100 ns")
+    require_time_units(max(end for _, end in intervals), track.period, track.duration)
     return [
         whole._replace(frames=track.between(start, end), words=[label.name], start=start, end=end)
         for label, (start, end) in zip(labels, intervals, strict=True)

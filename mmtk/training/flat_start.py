@@ -14,12 +14,14 @@ from mmtk.training.corpus import Example
 from mmtk.training.moments import Moments, moments_of, pooled, variance_floors
 
 _QUIET_SHARE = 0.1
+_JUMP_SHARE = 0.25
 
 
 class Shape(NamedTuple):
     states: int
     frames_per_state: float
     is_silence: bool = False
+    topology: str = "left-to-right"  # or "skip" or "ergodic"
 
 
 def flat_start(
@@ -72,11 +74,16 @@ def _quiet_frames(frames: np.ndarray, front_end: FrontEnd) -> np.ndarray:
 
 
 def _transitions(shape: Shape) -> np.ndarray:
-    """Left to right. Silence has no set course, so its states may also be skipped and returned to."""
+    """Silence has no set course, so its states may also be skipped and returned to."""
     size, leave = shape.states + 2, 1 / max(shape.frames_per_state, 1.25)
     matrix = (1 - leave) * np.eye(size) + leave * np.eye(size, k=1)
     matrix[0], matrix[-1] = np.eye(size)[1], 0
     if shape.is_silence and shape.states > 2:
         matrix[1:-1, 2:-1] += leave / shape.states
-        matrix[1:-1] /= matrix[1:-1].sum(axis=1, keepdims=True)
+    elif shape.topology == "skip" and not shape.is_silence:
+        matrix[1:-1] += _JUMP_SHARE * leave * np.eye(size, k=2)[1:-1]
+    elif shape.topology == "ergodic" and not shape.is_silence:
+        matrix[0, 1:-1] += _JUMP_SHARE / shape.states
+        matrix[1:-1, 1:] += _JUMP_SHARE * leave / shape.states
+    matrix[:-1] /= matrix[:-1].sum(axis=1, keepdims=True)
     return matrix

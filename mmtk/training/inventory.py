@@ -1,12 +1,9 @@
 """Which HMMs a corpus needs, and how many states each has."""
 
-from collections import Counter
 from typing import NamedTuple
 
-from mmtk.core.dictionary import Dictionary, Pronunciation
-from mmtk.core.errors import UserError, listing
-from mmtk.search.lexicon import GARBAGE, is_silence_mark, spoken_phones
-from mmtk.training.corpus import Example
+from mmtk.core.dictionary import Dictionary
+from mmtk.search.lexicon import GARBAGE, spoken_phones
 from mmtk.training.flat_start import Shape
 
 SILENCE = "sil"
@@ -27,16 +24,3 @@ def phone_inventory(dictionary: Dictionary, states: int | None) -> Inventory:
     phones = sorted({phone for p in pronunciations for phone in spoken_phones(p.phones)} - {SILENCE, SILENCE.upper()})
     shape = _PHONE._replace(states=states or _PHONE.states)
     return Inventory({**dict.fromkeys(phones, shape), GARBAGE: _GARBAGE, SILENCE: SILENCE_SHAPE}, SILENCE, dictionary)
-
-
-def unknown_words(examples: list[Example], dictionary: Dictionary) -> Counter[str]:
-    counts = Counter(word for example in examples for word in example.words)
-    unknown = Counter({w: count for w, count in counts.items() if not dictionary.lookup(w) and not is_silence_mark(w)})
-    if 2 * unknown.total() > counts.total():
-        cause = f"lacks most words of the transcripts: {listing((word for word, _ in unknown.most_common()), 5)}"
-        raise UserError(cause, path=dictionary.path, remedy="give the dictionary that goes with them")
-    return unknown
-
-
-def with_garbage(dictionary: Dictionary, words: Counter[str]) -> Dictionary:
-    return Dictionary(dictionary.entries | {word: [Pronunciation((GARBAGE,))] for word in words}, dictionary.path)

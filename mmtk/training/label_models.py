@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from mmtk.batch.runner import Batch
+from mmtk.checking.findings import warn
+from mmtk.checking.lengths import Length, length_outliers
 from mmtk.core.errors import UserError
-from mmtk.core.transcription import Transcription
+from mmtk.core.transcription import Label, Transcription
 from mmtk.hmm.update import Smoothing
 from mmtk.recogniser.classifier import HmmClassifier, stretched
 from mmtk.recogniser.model import Model, naming_dictionary
@@ -34,8 +36,11 @@ _FEW_EXAMPLES = 20
 def train_labels(corpus: Corpus, features: FrontEndOptions, options: TrainingOptions, batch: Batch) -> TrainedLabels:
     front_end, tracks = load_and_fit(corpus, replace(features, scale_level=True), batch)
     examples = cut_examples(corpus, tracks, True, batch)
+    sizes = (Length(e.id, Label(e.words[0], e.start, e.end), len(e.frames)) for e in examples if len(e.words) == 1)
+    warn(batch, [length_outliers(corpus.transcripts, sizes)])
     examples = examples + background_examples(examples, tracks)
     shapes, silence, dictionary = label_inventory(examples, front_end, options.states)
+    shapes = {name: shape._replace(topology=options.topology) for name, shape in shapes.items()}
     floor = floor_share(examples, front_end) if options.variance_floor is None else options.variance_floor
     start = Model("label", front_end, flat_start(shapes, examples, front_end, floor, batch), dictionary, silence)
     senones = start.hmms.mixtures.senone_count

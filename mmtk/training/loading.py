@@ -11,6 +11,8 @@ import numpy as np
 
 from mmtk.batch.inputs import typical_input
 from mmtk.batch.runner import Batch, Utterance, attempt
+from mmtk.checking.findings import warn
+from mmtk.checking.recordings import low_rates
 from mmtk.core.errors import UserError
 from mmtk.core.kinds import USER
 from mmtk.core.track import Audio, Track
@@ -65,7 +67,16 @@ def choose_front_end(corpus: Corpus, options: FrontEndOptions) -> FrontEnd:
 
 def load_and_fit(corpus: Corpus, options: FrontEndOptions, batch: Batch) -> tuple[FrontEnd, dict[str, Track]]:
     front_end = choose_front_end(corpus, options)
-    kind, read = front_end.kind, FeatureReader(front_end, corpus.rate).unnormalised
+    reader = FeatureReader(front_end, corpus.rate)
+    fitted = _fitted(corpus, reader, options, batch)
+    warn(batch, [low_rates(reader)])
+    return fitted
+
+
+def _fitted(
+    corpus: Corpus, reader: FeatureReader, options: FrontEndOptions, batch: Batch
+) -> tuple[FrontEnd, dict[str, Track]]:
+    front_end, kind, read = reader.front_end, reader.front_end.kind, reader.unnormalised
     done_already = kind.has("Z") or kind.has("N") or front_end.settings.normalised
     # The mean of a sensor's track may be the very thing that tells its class.
     if not options.normalise or done_already or kind.base == USER.base:
@@ -98,7 +109,9 @@ def load_and_fit(corpus: Corpus, options: FrontEndOptions, batch: Batch) -> tupl
 def load_tracks(corpus: Corpus, front_end: FrontEnd, batch: Batch) -> dict[str, Track]:
     read = FeatureReader(front_end, corpus.rate)
     read.measure_speakers(corpus.sources, corpus.speakers, batch)
-    return _tracks(_load(lambda source: _Loaded(source.id, read(source)), corpus.sources, batch))
+    loaded = _load(lambda source: _Loaded(source.id, read(source)), corpus.sources, batch)
+    warn(batch, [low_rates(read)])
+    return _tracks(loaded)
 
 
 def _load(function: Callable[[Utterance], _Loaded], utterances: Sequence[Utterance], batch: Batch) -> list[_Loaded]:

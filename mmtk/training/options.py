@@ -18,6 +18,7 @@ class TrainingOptions:
     # For label models only.
     variance_floor: float | None = None  # as a share of the variance of all the data
     held_out: bool = False
+    topology: str = "left-to-right"
 
 
 class Trained(NamedTuple):

@@ -29,12 +29,12 @@ def _fitting(pattern: str, names: Iterable[str]) -> Iterable[str]:
     return filter(matcher((pattern,)), [name for name in names if fixed in name])
 
 
-def masked(mask: str, name: str) -> str:
+def masked(mask: str, name: str, example: str = "*/%%%_*.mfc") -> str:
     """The characters that the mask keeps."""
     *pieces, last = ("".join({"%": "(.)", "?": "."}.get(c) or re.escape(c) for c in part) for part in mask.split("*"))
     # Atomic groups keep the time linear, however many stars there are.
     inner = "".join(f"(?>.*?{piece})" for piece in pieces[1:])
     found = re.fullmatch(f"{pieces[0]}{inner}.*{last}" if pieces else last, name)
     if found is None or not found.groups():
-        raise UserError(f"the mask {mask!r} finds no speaker in {name!r}", remedy="write one such as '*/%%%_*.mfc'")
+        raise UserError(f"the mask {mask!r} finds no speaker in {name!r}", remedy=f"write one such as {example!r}")
     return "".join(found.groups())

@@ -93,10 +93,12 @@ def has_manifest(path: str) -> bool:
     return os.path.isfile(_newest(path, MANIFEST))
 
 
-def read_manifest(path: str) -> dict[str, Any]:
+def read_manifest(path: str, kind: str = "hmm") -> dict[str, Any]:
+    """`kind` is what the caller hopes for."""
     if not has_manifest(path):
         cause = "is not a model folder" if os.path.exists(path) else "there is no such model folder"
-        raise UserError(cause, path=path, remedy="make one with mm-train, or import HTK's models with mm-convert")
+        ways = "make one with mm-train, import HTK's with mm-convert from-htk, or use the bundled `english`"
+        raise UserError(cause, path=path, remedy=ways if kind == "hmm" else f"train a model of the kind {kind} first")
     with _explaining_damage(path):
         manifest = dict(read_json(_newest(path, MANIFEST)))
         if manifest["format_version"] > FORMAT_VERSION:
@@ -110,7 +112,7 @@ def read_manifest(path: str) -> dict[str, Any]:
 def open_folder(path: str, kind: str) -> Iterator[Folder]:
     """Whatever is missing or of the wrong type while the block reads the folder is reported as damage."""
     with locked(path, shared=True) if os.path.isdir(path) else nullcontext():
-        manifest = read_manifest(path)
+        manifest = read_manifest(path, kind)
         if manifest["kind"] != kind:
             raise UserError(f"holds a model of the kind {manifest['kind']!r}, and this needs {kind!r}", path=path)
         with _explaining_damage(path):

@@ -49,12 +49,12 @@ def _table(measures: ClassMeasures, names: list[str]) -> list[list[str]]:
 
 
 def report_classes(
-    truths: list[np.ndarray], scores: list[np.ndarray], names: list[str], tsv: tuple[str, str] | None
+    truths: list[np.ndarray], scores: list[np.ndarray], names: list[str], tsv: tuple[str, str] | None, seed: int
 ) -> str:
     """A classifier's measures over the cases of several recordings."""
     measures = measure_classes(np.concatenate(truths), np.concatenate(scores))
     right = [int((found.argmax(axis=1) == true).sum()) for true, found in zip(truths, scores, strict=True)]
-    (value, low, high, _), count = percentage(right, list(map(len, truths))), measures.confusions.sum()
+    (value, low, high, _), count = percentage(right, list(map(len, truths)), seed), measures.confusions.sum()
     if tsv:
         others = zip(("F", "AUC"), (100 * measures.weighted[2:]).tolist(), strict=True)
         rows = [("accuracy", value, low, high), *((*pair, "", "") for pair in others)]

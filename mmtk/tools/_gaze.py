@@ -9,9 +9,9 @@ import click
 
 from mmtk.core.errors import UserError, listing
 from mmtk.tools._common import INPUT, Decorator, Run
+from mmtk.tools._labels import each_utterance
 
 if TYPE_CHECKING:
-
     from mmtk.core.gaze import Event, Link
     from mmtk.core.transcription import Label
 
@@ -36,15 +36,11 @@ def read_timed(path: str | None, recordings: Iterable[str], run: Run | None = No
 
     if path is None:
         return {name: [] for name in recordings}
-    labels, timed = read_labels(path), {}
-    for name in recordings:
-        try:
-            timed[name] = labels.best(name)
-        except UserError as error:
-            if run is None:
-                timed[name] = []
-            else:
-                run.fail(name, error)
+    labels = read_labels(path)
+    if run:
+        timed = dict(each_utterance(run, labels.best, recordings))
+    else:
+        timed = {name: (labels.get(name) or [[]])[0] for name in recordings}
     if untimed := [name for name, found in timed.items() if any(label.end is None for label in found)]:
         raise UserError(f"has labels without times for {listing(untimed, 3)}", path=path, remedy="run mm-align on it")
     return timed

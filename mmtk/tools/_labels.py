@@ -46,7 +46,7 @@ def read_side_by_side(paths: Iterable[str]) -> list[Transcriptions]:
 
 def each_utterance(run: Run, work: Callable[[str], Result], utterances: Iterable[str]) -> Iterator[tuple[str, Result]]:
     """In one thread, which is quickest for plain Python. An utterance that fails is reported and passed over."""
-    for utterance in utterances:
+    for utterance in run.progress(list(utterances), "utterance"):
         try:
             result = work(utterance)
         except UserError as error:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from mmtk.batch.archives import write_archive
 from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError, listing
 from mmtk.tools._common import (
@@ -107,13 +108,7 @@ def tracks(
     if target != "ark":
         run.print_list(path for _, path in run.each(write, sources))
         return f"wrote {run.done(len(sources), 'file')} to {output}"
-    index, size = [], 0
-    with run.outputs.open(output) as archive:
-        for source, entry in run.each(converted, sources):
-            index.append(f"{source.id} {output}:{size + entry.index(b' ') + 1}\n")
-            size += archive.write(entry)
-        if not index:
-            raise UserError("no input could be converted")
+    index = write_archive(run.outputs, output, ((source.id, entry) for source, entry in run.each(converted, sources)))
     if scp:
         run.outputs.write(scp, index)
     return f"wrote {run.done(len(sources))} to {output}"
@@ -239,14 +234,20 @@ def transcripts(
 def speakers(run: Run, mask: str | None, inputs: list[str], lists: list[str], output: str) -> str:
     """Write a speaker map, from the folders that recordings lie in or from their ids."""
     from mmtk.core.wildcards import masked
+    from mmtk.formats.script import Source
     from mmtk.formats.speakers import format_speakers
 
+    def speaker_of(source: Source) -> str:
+        if not os.path.exists(source.path):
+            raise UserError("there is no such file or folder", path=source.path)
+        return masked(mask, source.id, "%%%-*") if mask else Path(source.path).absolute().parent.name or "/"
+
     sources = run.sources(inputs, lists)
-    named = run.each(lambda s: masked(mask, s.id) if mask else Path(s.path).absolute().parent.name or "/", sources)
+    named = run.each(speaker_of, sources)
     if found := {source.id: speaker for source, speaker in named}:
         run.outputs.write(output, format_speakers(found))
     names = sorted(set(found.values()))
-    return f"found {counted(len(names), 'speaker')} of {run.done(len(sources))}: {listing(names, 5)}"
+    return f"found {counted(len(names), 'speaker')} of {run.done(len(sources))}: {listing(names, 5) or 'none'}"
 
 
 @tool(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.core.time import TICKS_PER_SECOND
+from mmtk.core.time import ticks_of
 from mmtk.fusion.options import DEFAULT_DROPOUT, METHODS, TRAINERS, FuserOptions, NetworkOptions, Timing
 from mmtk.tools._common import (
     INPUT,
@@ -24,6 +24,7 @@ from mmtk.tools._common import (
     tool,
     tool_group,
 )
+from mmtk.tools._labels import each_utterance
 from mmtk.tools._live import faults_remark, live_option, refuse, wait_option
 
 if TYPE_CHECKING:
@@ -235,7 +236,7 @@ def _follow(run: Run, paths: list[str], combiner: Combiner, wait: float, output:
 
 def _timing(group: float | None, tolerance: float | None) -> Timing:
     tolerance = (0 if group is None else _TOLERANCE_SECONDS) if tolerance is None else tolerance
-    return Timing(None if group is None else round(group * TICKS_PER_SECOND), round(tolerance * TICKS_PER_SECOND))
+    return Timing(None if group is None else ticks_of(group), ticks_of(tolerance))
 
 
 def _read(paths: list[str], method: str) -> list[Stream]:
@@ -266,11 +267,10 @@ def _gather(
     from mmtk.formats.labels import read_labels
     from mmtk.fusion.matching import as_grid
 
-    marked, found = read_labels(segments) if segments else None, {}
-    for utterance in dict.fromkeys(utterance for stream in streams for utterance in stream):
-        try:
-            grid = as_grid(marked.best(utterance)) if marked else None
-            found[utterance] = gather([stream.get(utterance, []) for stream in streams], grid)
-        except UserError as error:
-            run.fail(utterance, error)
-    return found
+    marked = read_labels(segments) if segments else None
+
+    def evidence_for(utterance: str) -> list[Evidence]:
+        grid = as_grid(marked.best(utterance)) if marked else None
+        return gather([stream.get(utterance, []) for stream in streams], grid)
+
+    return dict(each_utterance(run, evidence_for, dict.fromkeys(name for stream in streams for name in stream)))

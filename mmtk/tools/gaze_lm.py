@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -33,6 +32,7 @@ from mmtk.tools._gaze import (
     speakers_of,
     words_option,
 )
+from mmtk.tools._labels import each_utterance
 from mmtk.tools._live import live_option, refuse
 
 if TYPE_CHECKING:
@@ -104,25 +104,16 @@ def train(
         raise click.UsageError("--source scene needs --areas")
     from mmtk.formats.gaze_events import read_events
     from mmtk.gaze.evidence import LAG_EDGES
-    from mmtk.gaze.lag_training import learn_lag
-    from mmtk.gaze.word_model import make_lexis
-    from mmtk.gaze.word_model_folder import KIND, GazeModel, save_gaze_model
-    from mmtk.language.estimation import estimate
+    from mmtk.gaze.word_model_folder import KIND, save_gaze_model
+    from mmtk.gaze.word_model_training import train_gaze_model
     from mmtk.recogniser.folder import check_destination
 
     check_destination(run.outputs, output, KIND)
     events = read_events(events_path)
     links = open_links(links_path, events) if links_path else []
     words, contexts = read_timed(words_path, events, run), _contexts(events, areas_path)
-    names = {name for c in contexts.values() for name in (*(a.name for a in c.scene), *_fixated(c))}
-    counts = Counter(label.name for labels in words.values() for label in labels)
-    lexis = make_lexis(counts, links, sorted(names), min_count or (1 if links else 2))
-    recordings = [(labels, contexts[name]) for name, labels in words.items()]
-    lexis, lag = learn_lag(lexis, recordings, source, learn_links=not any(link.area for link in links))
-    text = [
-        [lexis.classes[lexis.word_classes[lexis.find(label.name)]] for label in labels] for labels in words.values()
-    ]
-    save_gaze_model(run.outputs, output, GazeModel(lexis, estimate(text, 2, False, lexis.classes), lag))
+    lexis, _, lag = model = train_gaze_model(words, contexts, links, source, min_count or (1 if links else 2))
+    save_gaze_model(run.outputs, output, model)
     peak = int(lag.weights[:-1].argmax())
     timing = f"; looks count most {LAG_EDGES[peak]:g} to {LAG_EDGES[peak + 1]:g} s before a word's end"
     sizes = f"{counted(int(lexis.is_visual.sum()), 'word')} to {counted(len(lexis.areas), 'area')}"
@@ -194,18 +185,14 @@ def bias(
     for name, words in read_timed(check, events).items() if check else ():
         log_odds[owners[name]] += log_odds_of_fit(lexis, predictor, contexts[name], words)
 
-    def entries() -> Iterator[tuple[str, Transcription]]:
-        for name, context in contexts.items():
-            length = max((event.end for event in events[name]), default=0)
-            try:
-                yield name, [bias_lines(lexis, predictor, context, length, log_odds[owners[name]])]
-            except UserError as error:
-                run.fail(name, error)
+    def lines_for(name: str) -> Transcription:
+        length = max((event.end for event in events[name]), default=0)
+        return [bias_lines(lexis, predictor, contexts[name], length, log_odds[owners[name]])]
 
-    run.write_mlf(output, entries(), "lab")
+    run.write_mlf(output, each_utterance(run, lines_for, contexts), "lab")
     summary = f"wrote the bias for {run.done(len(events), 'recording')}"
     doubted = sum(log_odds[owner] < 0 for owner in owners.values())
-    blind = sum(not any(_fixated(context)) for context in contexts.values())
+    blind = sum(not any(look.areas for look in context.fixations) for context in contexts.values())
     summary += f", {blind:,} of them with no fixation on an area" if blind else ""
     return summary + (f"; gaze does not fit the first pass in {doubted:,}" if check else "")
 
@@ -269,10 +256,6 @@ def perplexity(
                 )
     run.outputs.write(output, lines)
     return f"scored {run.done(len(events), 'recording')}"
-
-
-def _fixated(context: Context) -> Iterator[str]:
-    return (name for fixation in context.fixations for name in fixation.areas)
 
 
 def _contexts(events: dict[str, list[Event]], areas_path: str | None) -> dict[str, Context]:

@@ -15,6 +15,7 @@ from mmtk.tools._common import (
     counted,
     folder_option,
     output_option,
+    seed_option,
     speakers_option,
     tool,
     tool_group,
@@ -187,7 +188,7 @@ def apply(run: Run, model_path: str, table: str, output: str) -> str:
     import numpy as np
 
     from mmtk.formats.session_table import read_sessions
-    from mmtk.formats.text import quote
+    from mmtk.formats.speakers import format_speakers
     from mmtk.gaze.noise_classifier import load_classifier
 
     model = load_classifier(model_path)
@@ -196,7 +197,7 @@ def apply(run: Run, model_path: str, table: str, output: str) -> str:
     if np.isnan(rows).all():
         raise UserError(f"has no value of {', '.join(model.features)}", path=table, remedy="see measure --help")
     chosen = zip(sessions, model.votes(rows).argmax(axis=1).tolist(), strict=True)
-    run.outputs.write(output, (f"{quote(name)} {quote(model.classes[place])}\n" for name, place in chosen))
+    run.outputs.write(output, format_speakers({name: model.classes[place] for name, place in chosen}))
     return f"classified {counted(len(sessions), 'session')}"
 
 
@@ -204,8 +205,9 @@ def apply(run: Run, model_path: str, table: str, output: str) -> str:
 @conditions_option
 @click.argument("inferred", type=INPUT, default="-")
 @tsv_option
+@seed_option
 @output_option
-def score(run: Run, conditions_path: str, inferred: str, tsv: tuple[str, str] | None, output: str) -> str:
+def score(run: Run, conditions_path: str, inferred: str, tsv: tuple[str, str] | None, seed: int, output: str) -> str:
     """Give accuracy, precision, recall, F, AUC and the confusions of what `apply` wrote."""
     import numpy as np
 
@@ -222,7 +224,7 @@ def score(run: Run, conditions_path: str, inferred: str, tsv: tuple[str, str] | 
         [np.array([names.index(t)]) for t in true],
         [np.array([[n == c for n in names]]) for c in chosen.values()],
     )
-    run.outputs.write(output, report_classes(truths, scores, names, tsv))
+    run.outputs.write(output, report_classes(truths, scores, names, tsv, seed))
     return f"compared {counted(len(true), 'session')}"
 
 

@@ -11,6 +11,7 @@ from mmtk.tools._common import (
     counted,
     folder_option,
     output_option,
+    seed_option,
     speakers_option,
     tool,
     tool_group,
@@ -175,8 +176,9 @@ def apply(
 @click.argument("reference", type=INPUT)
 @events_argument
 @tsv_option
+@seed_option
 @output_option
-def score(run: Run, reference: str, events_path: str, tsv: tuple[str, str] | None, output: str) -> str:
+def score(run: Run, reference: str, events_path: str, tsv: tuple[str, str] | None, seed: int, output: str) -> str:
     """Give accuracy, precision, recall, F and AUC against the roles of REFERENCE, for the recordings of EVENTS."""
     import numpy as np
 
@@ -195,5 +197,5 @@ def score(run: Run, reference: str, events_path: str, tsv: tuple[str, str] | Non
             scores.append(np.array([event.roles for event in scored]))
     if not truths:
         raise UserError("has no fixation with roles to compare", path=events_path)
-    run.outputs.write(output, report_classes(truths, scores, list(ROLES), tsv))
+    run.outputs.write(output, report_classes(truths, scores, list(ROLES), tsv, seed))
     return f"compared {counted(sum(map(len, truths)), 'fixation')}"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
 
+from mmtk.batch.archives import write_archive
+from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError, listing
 from mmtk.tools._common import (
     INPUT,
@@ -46,7 +47,6 @@ def main() -> None:
 @folder_option("The folder for ID.inkml or ID.csv.")
 def convert(run: Run, target: str, y_up: bool, inputs: list[str], lists: list[str], output: str) -> str:
     """Write ink as DIR/ID.inkml or DIR/ID.csv, and print the list of them."""
-    from mmtk.batch.output import path_in
     from mmtk.formats.ink_files import format_csv_ink, read_ink
     from mmtk.formats.inkml import format_inkml
 
@@ -81,7 +81,6 @@ def group(
 
     The levels are text (a line) and its words, axes, tick, task-line, diamond, cross-out and sketch.
     """
-    from mmtk.batch.output import path_in
     from mmtk.core.transcription import Label
     from mmtk.formats.ink_files import read_ink
     from mmtk.formats.inkml import format_inkml
@@ -141,7 +140,6 @@ def tracks(
 
     With --level they are DIR/ID_001.fea and so on. The size and slant of the writing are measured over each file.
     """
-    from mmtk.batch.output import path_in
     from mmtk.core.transcription import Label
     from mmtk.formats.ink_files import read_ink
     from mmtk.formats.script import format_script_line
@@ -161,17 +159,18 @@ def tracks(
 
     sources, archived = ink_sources(run, inputs, lists), output.endswith(".ark")
     written: list[tuple[str, Transcription]] = []
-    lines, size = [], 0
-    with run.outputs.open(output) if archived else nullcontext() as archive:
+
+    def entries() -> Iterator[tuple[str, bytes]]:
         for name, text, content in (entry for _, made in run.each(make, sources) for entry in made):
             written.append((name, [list(map(Label, [tidy(text) or text] if symbols else letters_of(text)))]))
-            if archive:
-                lines.append(f"{name} {output}:{size + content.index(b' ') + 1}\n")
-                size += archive.write(content)
-            else:
-                run.outputs.write(path := path_in(output, name, ".fea"), content)
-                lines.append(format_script_line(path))
-        if not written:
+            yield name, content
+
+    if archived:
+        lines = write_archive(run.outputs, output, entries())
+    else:
+        for name, content in entries():
+            run.outputs.write(path_in(output, name, ".fea"), content)
+        if not (lines := [format_script_line(path_in(output, name, ".fea")) for name, _ in written]):
             raise UserError("no input gave a track")
     if labels:
         run.write_mlf(labels, written, "lab")

@@ -40,7 +40,10 @@ def test_other_languages_keep_their_figures_and_letter_case(sh):
 
 
 def test_speakers_come_from_folders_or_ids(sh):
-    assert sh("mm-convert speakers c/anna/p1-a.wav c/ben/p2-a.wav").stdout == "p1-a anna\np2-a ben\n"
+    for name in ("c/anna/p1-a.wav", "c/ben/p2-a.wav", "p1-a.wav", "other.wav"):
+        sh.write(name, "")
+    assert "no such file" in sh("mm-convert speakers corpus", 1).stderr
+    assert sh("mm-convert speakers c").stdout == "p1-a anna\np2-a ben\n"
     assert sh("mm-convert speakers --mask '%%-*' p1-a.wav other.wav", 1).stdout == "p1-a p1\n"
 
 

@@ -9,6 +9,7 @@ import click
 from mmtk.batch.archives import write_archive
 from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError, listing
+from mmtk.tools._checking import open_transcripts
 from mmtk.tools._common import (
     DICTIONARY,
     INPUT,
@@ -201,13 +202,11 @@ def transcripts(
     from mmtk.core.transcription import Label, Transcription
     from mmtk.formats.dictionary import read_dictionary
     from mmtk.formats.script import Source
-    from mmtk.formats.sidecars import read_transcripts
     from mmtk.language.typed_text import Respeller, as_words
     from mmtk.search.lexicon import is_silence_mark
 
     sources, known = run.sources(inputs, lists), read_dictionary(dictionary)
-    typed, paths = read_transcripts(labels, tier, sources)
-    run.outputs.protect(paths)
+    typed = open_transcripts(run, labels, tier, sources)
     said, respell = as_words(typed, known, is_silence_mark), Respeller(known)
 
     def words_of(source: Source) -> Transcription:

@@ -18,7 +18,7 @@ class Pronunciation(NamedTuple):
 
 
 def fold(word: str) -> str:
-    return word.translate(_APOSTROPHES).casefold()
+    return word.lower() if word.isascii() else word.translate(_APOSTROPHES).casefold()
 
 
 class Dictionary:

@@ -12,6 +12,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from mmtk.batch.runner import Batch
 from mmtk.core.arrays import DoubleMatrix, Doubles, Ints, Longs
 from mmtk.core.kernel import helper, kernel
 
@@ -87,45 +88,6 @@ def _loss(first: Doubles, second: Doubles, floors: Doubles, spare: Doubles) -> f
     return apart - _score(first, second, 1.0, floors, spare)
 
 
-def grow_forest(
-    moments: np.ndarray, answers: np.ndarray, groups: Sequence[np.ndarray], floors: np.ndarray, limits: TyingLimits
-) -> Forest:
-    """One tree for each group of states. `answers` is states by questions. The best split anywhere is made first."""
-    leaves, leaf_trees, sizes = list(groups), list(range(len(groups))), [1] * len(groups)
-    # Roots, then the two branches of each node; and for each leaf, the place here that refers to it.
-    links, places = [~leaf for leaf in range(len(groups))], list(range(len(groups)))
-    questions: list[int] = []
-    offers: list[tuple[float, int, int]] = []
-    count, width = answers.shape[1], moments.shape[1]
-    work = np.empty((count + 1, width)), np.empty(count, np.int32), np.empty(count), np.empty(width)
-    splitting = _Splitting(moments, np.ascontiguousarray(answers).view(np.uint8), floors, *work)
-
-    def consider(leaf: int) -> None:
-        question = _best_split(splitting, leaves[leaf], limits.least_occupancy)
-        if question >= 0 and (gain := float(splitting.gains[question])) > limits.least_gain:
-            heapq.heappush(offers, (-gain, leaf, question))
-
-    for leaf in range(len(groups)):
-        consider(leaf)
-    while offers and len(leaves) < (limits.most_leaves or len(moments) + len(groups)):
-        _, leaf, question = heapq.heappop(offers)
-        tree, states, new = leaf_trees[leaf], leaves[leaf], len(leaves)
-        if sizes[tree] < limits.caps.get(tree, len(moments)):
-            sizes[tree] += 1
-            links[places[leaf]], places[leaf] = len(questions), len(links)
-            places.append(len(links) + 1)
-            links += [~leaf, ~new]
-            questions.append(question)
-            says_yes = answers[states, question]
-            leaves[leaf] = states[~says_yes]
-            leaves.append(states[says_yes])
-            leaf_trees.append(tree)
-            consider(leaf)
-            consider(new)
-    roots, branches = np.split(np.array(links, np.int32), [len(groups)])
-    return Forest(roots, np.array(questions, np.int32), branches.reshape(-1, 2), leaves, np.array(leaf_trees))
-
-
 class _Splitting(NamedTuple):
     moments: DoubleMatrix
     answers: Annotated[np.ndarray, "uint8", 2]
@@ -135,6 +97,75 @@ class _Splitting(NamedTuple):
     counts: Ints
     gains: Doubles
     spare: Doubles
+
+
+@dataclass(slots=True)
+class _Node:
+    states: np.ndarray
+    question: int  # the best one to split it by, or -1
+    gain: float
+    halves: "list[_Node] | None" = None  # no, then yes
+
+
+def grow_forest(
+    moments: np.ndarray,
+    answers: np.ndarray,
+    groups: Sequence[np.ndarray],
+    floors: np.ndarray,
+    limits: TyingLimits,
+    jobs: int = 1,
+) -> Forest:
+    """One tree for each group of states. `answers` is states by questions. The best split anywhere is made first."""
+    most_leaves, table = limits.most_leaves or len(moments) + len(groups), np.ascontiguousarray(answers).view(np.uint8)
+
+    def workspace() -> _Splitting:
+        count, width = answers.shape[1], moments.shape[1]
+        spare = np.empty((count + 1, width)), np.empty(count, np.int32), np.empty(count), np.empty(width)
+        return _Splitting(moments, table, floors, *spare)
+
+    def node_of(states: np.ndarray, work: _Splitting) -> _Node:
+        question = _best_split(work, states, limits.least_occupancy)
+        return _Node(states, question, float(work.gains[question]) if question >= 0 else -np.inf)
+
+    def halves_of(node: _Node, work: _Splitting) -> list[_Node]:
+        if node.halves is None:
+            says_yes = answers[node.states, node.question]
+            node.halves = [node_of(node.states[~says_yes], work), node_of(node.states[says_yes], work)]
+        return node.halves
+
+    def explore(states: np.ndarray) -> _Node:
+        """Large nodes are most of the work, and nearly sure to be split, so threads see to them beforehand."""
+        work = workspace()
+        waiting = [root := node_of(states, work)]
+        while waiting:
+            node = waiting.pop()
+            if node.gain > limits.least_gain and len(node.states) * most_leaves > 2 * len(moments):
+                waiting += halves_of(node, work)
+        return root
+
+    leaves, work = list(Batch(jobs=jobs).map(explore, groups)), workspace()
+    leaf_trees, sizes = list(range(len(groups))), [1] * len(groups)
+    # Roots, then the two branches of each node; and for each leaf, the place here that refers to it.
+    links, places = [~leaf for leaf in range(len(groups))], list(range(len(groups)))
+    questions: list[int] = []
+    offers = sorted((-node.gain, leaf) for leaf, node in enumerate(leaves))
+    while offers and -offers[0][0] > limits.least_gain and len(leaves) < most_leaves:
+        _, leaf = heapq.heappop(offers)
+        tree, new = leaf_trees[leaf], len(leaves)
+        if sizes[tree] < limits.caps.get(tree, len(moments)):
+            sizes[tree] += 1
+            links[places[leaf]], places[leaf] = len(questions), len(links)
+            places.append(len(links) + 1)
+            links += [~leaf, ~new]
+            questions.append(leaves[leaf].question)
+            leaves[leaf], yes = halves_of(leaves[leaf], work)
+            leaves.append(yes)
+            leaf_trees.append(tree)
+            for half in (leaf, new):
+                heapq.heappush(offers, (-leaves[half].gain, half))
+    roots, branches = np.split(np.array(links, np.int32), [len(groups)])
+    states = [leaf.states for leaf in leaves]
+    return Forest(roots, np.array(questions, np.int32), branches.reshape(-1, 2), states, np.array(leaf_trees))
 
 
 @kernel

@@ -60,7 +60,9 @@ def split_corpus(examples: list[Example], by_voice: bool = False) -> list[tuple[
     examples = sorted(examples, key=lambda example: example.speaker) if by_voice else examples
     starts = np.cumsum([0, *(len(example.frames) for example in examples)])
     total = int(starts[-1])
-    size = max(min(total // _FEWEST_CHUNKS + 1, _USUAL_FRAMES), min(total // _MANY_CHUNKS, _MOST_FRAMES), _FEWEST_FRAMES)
+    size = max(
+        min(total // _FEWEST_CHUNKS + 1, _USUAL_FRAMES), min(total // _MANY_CHUNKS, _MOST_FRAMES), _FEWEST_FRAMES
+    )
     voices = _voices(examples, starts, max(size, _AMPLE_SPEAKER_FRAMES)) if by_voice else np.arange(len(starts))
     chunks = []
     for number, run in enumerate(even_pieces(starts[voices], size)):

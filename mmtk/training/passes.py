@@ -88,7 +88,7 @@ class Passes:
         for chunk, (transcripts, spellings) in zip(self.chunks, spelt, strict=True):
             self.spellings.append([distinct.setdefault(spelling, spelling) for spelling in spellings])
             pause = len(spellings) - 1 if spellings[-1:] == [lexicon.pause] else -1
-            self._errands.append(Errand(chunk, transcripts, pause, pruning, {}))
+            self._errands.append(Errand(chunk._replace(pieces=[]), transcripts, pause, pruning, {}))
 
     def accumulate(self, hmms: HmmSet, viterbi: bool = False) -> Totals:
         gaussians, units = prepare_gaussians(hmms.mixtures), prepare_units(hmms.topology)

@@ -62,7 +62,7 @@ def tie_states(hmms: HmmSet, alignment: Alignment, options: TreeOptions, batch: 
     centres = (starts[:-1] + starts[1:]) // 2
     caps = dict.fromkeys(centres.tolist(), options.central_states) if options.central_states else {}
     limits = TyingLimits(options.least_gain, _LEAST_OCCUPANCY, options.most_senones, caps)
-    forest = grow_forest(moments, answers, groups, floors, limits)
+    forest = grow_forest(moments, answers, groups, floors, limits, batch.jobs)
     by_leaf = summed_rows(moments, forest.leaves)
     heirs = merge_leaves(by_leaf, forest.leaf_trees, floors, options.least_gain)
     senones = np.unique(heirs, return_inverse=True)[1].astype(np.int32)

@@ -1,5 +1,6 @@
 """Cross-word triphones with tied states. Each stage aligns with the model that the last one left."""
 
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -38,9 +39,10 @@ _FEWEST_LDA_FRAMES = 100_000
 _FEWEST_SPEAKER_FRAMES = 500
 _LM_SCALE, _PENALTY, _BEAM, _PRONUNCIATION_SCALE = 18.0, -20.0, 220.0, 10.0
 _PRUNING = Pruning(120.0)
-_PASSES = 2
-# A model that serves only to align the data for the next needs this many chunks, and frames for each Gaussian.
-_EARLY_CHUNKS, _AMPLE_FRAMES = 32, 200
+_PASSES, _FEWEST_EARLY_CHUNKS = 2, 5
+# A model that serves only to align the data for the next needs no more frames than this for each Gaussian. Its share of
+# the corpus falls with the root of the corpus's size, from all at the second figure.
+_AMPLE_FRAMES, _SMALL_CORPUS_FRAMES = 200, 150_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class TriphoneOptions:
 
 
 class TriphoneTrainer:
-    """The start is a flat one, or a trained model whose front end and alignments are taken over."""
+    """The start is a flat one, or a trained model whose front end is taken over. Its examples are used up."""
 
     def __init__(self, start: Start, options: TrainingOptions, triphones: TriphoneOptions, batch: Batch) -> None:
         self.start, self.options, self.triphones, self.batch = start, options, triphones, batch
@@ -113,8 +115,11 @@ class TriphoneTrainer:
 
     def _final(self, hmms: HmmSet, projection: Projection | None) -> Trained:
         batch, adaptive, rounds = self.batch, self._is_adaptive(), self.options.passes or _PASSES
-        chunks = projected(self.passes.chunks, projection, batch) if projection else self.passes.chunks
-        alignment = align(hmms, self.passes, chunks)
+        # Nothing else holds the frames, so those before the projection are freed.
+        self.start.examples.clear()
+        if projection:
+            self.passes.chunks = projected(self.passes.chunks, projection, batch)
+        alignment = align(hmms, self.passes, self.passes.chunks)
         alignment = fit_speakers(hmms, alignment, batch) if adaptive else alignment
         hmms = tie_states(hmms, alignment, self._last_tying(alignment), batch)
         size = self._gaussian_count(hmms.mixtures.senone_count)
@@ -149,8 +154,9 @@ class TriphoneTrainer:
         return Trained(model, per_frame)
 
     def _align_some(self, hmms: HmmSet) -> Alignment:
+        step = math.isqrt(self.length // _SMALL_CORPUS_FRAMES)
         chunks = self.passes.chunks
-        return align(hmms, self.passes, chunks[:: max(1, len(chunks) // _EARLY_CHUNKS)])
+        return align(hmms, self.passes, chunks[:: max(1, min(step, len(chunks) // _FEWEST_EARLY_CHUNKS))])
 
     def _rough_model(
         self, hmms: HmmSet, alignment: Alignment, tying: TreeOptions, mixtures: int, passes: int

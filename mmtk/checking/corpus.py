@@ -111,6 +111,8 @@ def _check_language(given: Materials, said: SaidWords | None) -> Iterator[Findin
         is_error = given.network is not None and not given.accepts_unknown_words
         yield language.unpronounced(given.vocabulary, given.dictionary, path, "error" if is_error else "warning")
     if said:
-        yield language.unrecognisable(said, given.vocabulary, path)
+        # A neural model spells what an n-gram model lacks.
+        if given.network or not (given.model and given.model.units == "posteriors"):
+            yield language.unrecognisable(said, given.vocabulary, path)
         if given.network:
             yield language.ungrammatical(said, given.network, path)

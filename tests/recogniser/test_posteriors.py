@@ -5,16 +5,20 @@ import string
 
 import numpy as np
 import pytest
+import soxr
 from support import ROOT, error_rate, mlf_text, names
 
 from mmtk.batch.output import Outputs
 from mmtk.core.resources import cache_folder
-from mmtk.core.track import Track
+from mmtk.core.track import Audio, Track
+from mmtk.formats.audio import format_wav
 from mmtk.formats.parameters import format_parameters
+from mmtk.formats.script import Source
+from mmtk.formats.tracks import read_source
 from mmtk.recogniser.posteriors import save_alphabet
 from mmtk.recogniser.speller import Alphabet, SpeltWords
 
-TOKENS = "_|ABCT"
+TOKENS, SAMPLE = "_|ABCT", ROOT / "lib" / "sample"
 
 
 def store(sh, **utterances):
@@ -142,7 +146,7 @@ def test_tuning_writes_a_copy_with_a_small_scale(sh):
 def test_other_inputs_are_refused(sh):
     store(sh)
     sh.write("scores.fea", format_parameters(Track(np.ones((9, len(TOKENS)), np.float32), 200_000), False, False, ">"))
-    audio = next((ROOT / "lib" / "sample" / "sentences").iterdir())
+    audio = next((SAMPLE / "sentences").iterdir())
     told = sh(f"mm-decode -m post scores.fea '{audio}'", 1).stderr
     assert "holds no log posteriors" in told and "is audio" in told
 
@@ -162,10 +166,21 @@ def test_a_word_scores_as_its_best_ctc_path(sh):
     assert np.ptp([labels[0].score - best[labels[0].name] for labels in listed]) < 1e-4
 
 
-def test_a_real_model(sample_sh):
+def test_a_real_model_on_a_recording_that_goes_through_in_two_pieces(sh):
     pytest.importorskip("transformers")
-    run = "head -n 4 sentences/test.scp | mm-posteriors -m facebook/wav2vec2-base-960h -o post"
+    rows = [line.split("\t") for line in (SAMPLE / "sentences.tsv").read_text().splitlines()[1:]]
+    samples, said = np.zeros(0), []
+    while len(samples) < 24 * 16_000:
+        utterance, *_, text = rows.pop()
+        audio = read_source(Source(utterance, str(next((SAMPLE / "sentences").glob(f"{utterance}.*")))))
+        samples, said = np.append(samples, soxr.resample(audio.samples, audio.rate, 16_000)), said + text.split()
+    sh.write("long.wav", format_wav(Audio(samples, 16_000)))
+    sh.write("words.mlf", mlf_text(long=";".join(said)))
+    run = "mm-lm -n 2 -o lm.arpa words.mlf; mm-posteriors -m facebook/wav2vec2-base-960h -o post long.wav"
     assert (
-        error_rate(sample_sh(f"{run} | mm-decode -m post --lm lm.arpa | mm-score --present sentences/test.mlf").stdout)
-        < 40
+        error_rate(sh(f"{run} | mm-decode -m post --lm lm.arpa --spelling-cost 100 | mm-score words.mlf").stdout) < 40
     )
+    frames = read_source(Source("long", str(sh.folder / "post" / "long.fea"))).frames
+    # The network's first window is 400 samples, and its step 320.
+    assert len(frames) == (len(samples) - 400) // 320 + 1
+    assert np.exp(frames).sum(axis=1) == pytest.approx(1, abs=1e-4)

@@ -1,6 +1,5 @@
 """Keeps arrays for later: in memory while there is room, and then in files that go when nothing refers to them."""
 
-import glob
 import math
 import os
 import threading
@@ -8,14 +7,14 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from mmtk.core.errors import UserError
-from mmtk.core.partials import is_locked, locked
+from mmtk.core.partials import partial_folder
 
-_SUFFIX = ".rows"
 Nested = TypeVar("Nested")
 
 
@@ -81,8 +80,8 @@ Keep = Callable[[np.ndarray], Rows]
 class Scratch:
     """Without a folder, everything stays in memory. What it has been given must not be changed."""
 
-    def __init__(self, folder: str | None = None, room: float = math.inf) -> None:
-        self._folder, self._room, self._counting = folder, room, threading.RLock()
+    def __init__(self, folder: Callable[[], str] | None = None, room: float = math.inf) -> None:
+        self._folder, self._room, self._changing = folder, room, threading.RLock()
 
     @contextmanager
     def keeping(self) -> Iterator[Keep]:
@@ -112,17 +111,18 @@ class Scratch:
             return _each_array(keep, value)
 
     def _reserve(self, size: int) -> bool:
-        with self._counting:
+        with self._changing:
             fits = size <= self._room
             self._room -= size * fits
         return fits
 
     @contextmanager
-    def _new_file(self, folder: str) -> Iterator[tuple[_File, Any]]:
+    def _new_file(self, make_folder: Callable[[], str]) -> Iterator[tuple[_File, Any]]:
+        with self._changing:
+            folder = make_folder()
         # A new name each time, so that a task that is run again cannot spoil its first result.
-        file = _file(os.path.join(folder, os.urandom(12).hex() + _SUFFIX))
+        file = _file(os.path.join(folder, os.urandom(12).hex()))
         try:
-            os.makedirs(folder, exist_ok=True)
             with open(file.path, "xb") as stream:
                 yield file, stream
         except OSError as error:
@@ -143,24 +143,16 @@ def _each_array(function: Callable[[Any], Any], value: Nested) -> Nested:
 
 
 @contextmanager
-def scratch_in(folder: str, room: int) -> Iterator[Scratch]:
-    """`room` is in bytes. The last run to leave the folder removes it, with what a killed run left there."""
-    folder = os.path.abspath(folder)
+def scratch_beside(output: str, room: int) -> Iterator[Scratch]:
+    """`room` is in bytes. The hidden folder is made when it is needed, or with no room at once, for other processes."""
+    parent, name = os.path.split(output := os.path.abspath(output))
+    parent = output if os.path.isdir(output) and not os.access(parent, os.W_OK) else parent
 
-    def clear() -> None:
-        if is_locked(folder):
-            return
-        for path in glob.glob(os.path.join(glob.escape(folder), "[0-9a-f]" * 24 + _SUFFIX)):
-            _remove(path)
-        with suppress(OSError):
-            os.rmdir(folder)
+    @cache
+    def folder() -> str:
+        os.makedirs(parent, exist_ok=True)
+        _own_folders.add(path := stack.enter_context(partial_folder(os.path.join(parent, f"{name}.scratch"))))
+        return path
 
-    clear()
-    _own_folders.add(folder)
     with ExitStack() as stack:
-        stack.callback(clear)
-        # Most runs never write to it, so it is no error yet if it cannot be made.
-        with suppress(OSError):
-            os.makedirs(folder, exist_ok=True)
-            stack.enter_context(locked(folder, shared=True))
-        yield Scratch(folder, room)
+        yield Scratch(folder if room else partial(str, folder()), room)

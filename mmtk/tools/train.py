@@ -105,9 +105,9 @@ _FROM_DATA = "  [default: from the data]"
 @click.option(
     "--memory",
     type=click.IntRange(0),
-    default=400,
+    default=500,
     metavar="MB",
-    help="Room for frames. The rest goes to the folder DIR.scratch, beside the output, while training lasts.",
+    help="Room for frames. The rest goes to a hidden folder beside the output while training lasts.",
 )
 @scaling_options
 @click.option("--merge", is_flag=True, help="With --init: INPUTS are the statistics that --shard wrote for one pass.")
@@ -172,7 +172,7 @@ def main(
         if not inputs:
             raise click.UsageError("--merge needs the folders that the shards wrote")
     from mmtk.batch.memory import reuse_freed_memory
-    from mmtk.batch.scratch import scratch_in
+    from mmtk.batch.scratch import scratch_beside
     from mmtk.checking.transcripts import labelled
     from mmtk.core.faults import faults_together
     from mmtk.features.provenance import read_settings
@@ -211,7 +211,7 @@ def main(
         read_settings(config) if config else None, deltas, not no_normalise, remove_mean=remove_mean
     )
     # A cluster's workers share nothing but files.
-    with scratch_in(f"{os.path.abspath(output)}.scratch", 0 if run.cluster else memory << 20) as run.scratch:
+    with scratch_beside(output, 0 if run.cluster else memory << 20) as run.scratch:
         if start and shard:
             gathered = continued.gather_statistics(start, corpus, options, run)
             shard_folder.save_shard(gathered, shard, start.hmms, whole, output, run.outputs)

@@ -94,7 +94,7 @@ def test_triphones_are_the_same_although_a_worker_is_killed_in_mid_pass(cluster)
         kill = f"until [ -f hanging ]; do sleep 0.02; kill -0 $!; done; kill -9 {victim.pid}"
         cluster(f"{TRAIN} --scheduler {cluster.address} -o spread & {kill}; wait $!")
         assert victim.wait() == -9
-    assert cluster("diff -r tri spread; find . -name '*.scratch'").stdout == ""
+    assert cluster("diff -r tri spread; find . -name '*.scratch*'").stdout == ""
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmtk.batch.scratch import Stored, scratch_in
+from mmtk.batch.scratch import Stored, scratch_beside
 from mmtk.batch.shards import Shard
 from mmtk.recogniser.model import load_model
 from mmtk.training.chunks import split_corpus
@@ -66,14 +66,14 @@ def test_the_outputs_of_shards_join(sample_sh):
 
 @pytest.mark.parametrize("data", [f"--units triphone --lda -d am/dictionary.txt {SENTENCES}", f"--passes 2 {GESTURES}"])
 def test_training_from_disk_gives_the_same_model(sample_sh, data):
-    sample_sh.write(f"disk.scratch/{'0' * 24}.rows", "from a run that was killed")
+    sample_sh.write(".disk.scratch.0.partial/frames", "from a run that was killed")
     sample_sh(f"mm-train {data} -o memory; mm-train {data} --memory 0 -o disk")
-    assert sample_sh("diff -r memory disk; find . -name '*.scratch'").stdout == ""
+    assert sample_sh("diff -r memory disk; find . -name '*.scratch*'").stdout == ""
 
 
 def test_scratch_spills_what_does_not_fit_and_frees_what_is_dropped(tmp_path):
-    rows, folder = np.arange(30.0).reshape(10, 3), tmp_path / "scratch"
-    with scratch_in(str(folder), rows.nbytes) as scratch:
+    rows, folder = np.arange(30.0).reshape(10, 3), tmp_path / ".am.scratch.0.partial"
+    with scratch_beside(str(tmp_path / "am"), rows.nbytes) as scratch:
         first, second = scratch.keep(rows.copy()), scratch.keep(rows[::-1])
         assert isinstance(first, np.ndarray) and isinstance(second, Stored)
         part = second[2:9][-3:]

@@ -13,7 +13,8 @@ from typing import Any
 from mmtk import __version__
 from mmtk.batch.parcels import pack, unpack
 from mmtk.batch.runner import Item, Notes, Result, Submit
-from mmtk.core.errors import UserError
+from mmtk.core.errors import UserError, excerpt
+from mmtk.formats.json_text import read_json
 
 try:
     import distributed
@@ -21,6 +22,7 @@ except ImportError:
     raise UserError("--scheduler needs Dask", remedy="install mmtk with its extra: pip install '.[cluster]'") from None
 
 _CONNECTING_SECONDS, _COUNTING_SECONDS = 10, 2.0
+_REMEDY = "give the tcp://HOST:PORT that `dask scheduler` printed, or the file of its --scheduler-file"
 
 
 class Cluster:
@@ -75,12 +77,15 @@ class Cluster:
 def connect(address: str, say: Callable[[str], None]) -> Iterator[Cluster]:
     """The address may be the path of a scheduler file."""
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    place = {"scheduler_file" if os.path.isfile(address) else "address": address}
-    remedy = "give the address that `dask scheduler` printed, as tcp://HOST:PORT, or its --scheduler-file"
     try:
-        client = distributed.Client(**place, timeout=_CONNECTING_SECONDS, set_as_default=False)  # type: ignore
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
-        raise UserError(f"no Dask scheduler answers at {address} ({error})", remedy=remedy) from None
+        address = address if ":" in address and not os.path.isfile(address) else str(read_json(address)["address"])
+        distributed.comm.get_address_host_port(address)
+    except (UserError, OSError, ValueError, LookupError, TypeError):
+        raise UserError(f"{excerpt(address)} is neither an address nor a scheduler file", remedy=_REMEDY) from None
+    try:
+        client = distributed.Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)  # type: ignore
+    except (OSError, RuntimeError) as error:
+        raise UserError(f"no Dask scheduler answers at {address} ({error})", remedy=_REMEDY) from None
     with client:
         yield Cluster(client, say)
 

@@ -152,3 +152,14 @@ def test_a_scheduler_that_does_not_answer_is_explained(monkeypatch):
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
         with pytest.raises(UserError, match="no Dask scheduler answers"), cluster.connect(address, print):
             pass
+
+
+@pytest.mark.parametrize("address", ["missing.json", "list.json", "text", "127.0.0.1:port", "web://127.0.0.1:1"])
+def test_what_is_no_address_is_refused_at_once(sh, monkeypatch, address):
+    from mmtk.batch.cluster import connect
+
+    monkeypatch.chdir(sh.folder)
+    sh.write("list.json", "[]")
+    sh.write("text", "a b")
+    with pytest.raises(UserError, match="neither an address nor"), connect(address, print):
+        pass

@@ -79,7 +79,7 @@ def connect(address: str, say: Callable[[str], None]) -> Iterator[Cluster]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         address = address if ":" in address and not os.path.isfile(address) else str(read_json(address)["address"])
-        distributed.comm.get_address_host_port(address)
+        distributed.comm.addressing.get_address_host_port(address)
     except (UserError, OSError, ValueError, LookupError, TypeError):
         raise UserError(f"{excerpt(address)} is neither an address nor a scheduler file", remedy=_REMEDY) from None
     try:

@@ -83,6 +83,10 @@ class Batch:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "cluster": None, "jobs": 1}
 
+    @property
+    def worker_count(self) -> int:
+        return self.cluster.count if self.cluster else self.jobs
+
     @cached_property
     def scratch(self) -> Scratch:
         from mmtk.batch.scratch import Scratch
@@ -106,7 +110,7 @@ class Batch:
         self, function: Callable[[Utterance], Result], utterances: Sequence[Utterance]
     ) -> Iterator[tuple[Utterance, Result]]:
         """The utterances for which the function raised no UserError, in their order, each with its result."""
-        chunks = _CHUNKS_WANTED * (self.cluster.count if self.cluster else self.jobs)
+        chunks = _CHUNKS_WANTED * self.worker_count
         return self.each_chunk(lambda chunk: [attempt(function, utterance) for utterance in chunk], utterances, chunks)
 
     def each_chunk(

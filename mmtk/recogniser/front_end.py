@@ -80,6 +80,7 @@ class FeatureReader:
         self.rate = rate or (TICKS_PER_SECOND / front_end.period if front_end.period else None)
         # The files that have been read whose sample rate is below the model's.
         self.low_rates: dict[str, int] = {}
+        self.lengths: dict[str, int] = {}  # in frames, of the utterances that `measure_speakers` read
         self._records = Records()
         self._fitting: set[int] = set()
         self._speaker_totals: dict[str, np.ndarray] = {}
@@ -102,6 +103,7 @@ class FeatureReader:
 
         for source, own in batch.each(measure, sorted(sources)):
             totals[speakers[source.id]] = totals.get(speakers[source.id], 0) + own
+            self.lengths[source.id] = int(own[-1])
         self._speaker_totals = {
             utterance: totals[speaker] for utterance, speaker in speakers.items() if speaker in totals
         }

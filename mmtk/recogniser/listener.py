@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,8 +28,10 @@ if TYPE_CHECKING:
 # Less says too little about a speaker, and more adds little.
 _FEWEST_FRAMES, _MOST_FRAMES = 500, 60_000
 _CLASS_FRAMES, _PRIOR_FRAMES = 3000.0, 300.0
-# Gives the parts of a recording whose words are known or guessed.
-Transcriber = Callable[[Source, Track], list[tuple[np.ndarray, list[str]]]]
+_MANY_SPEAKERS = 64
+# The parts of a recording whose words are known or guessed.
+Parts = list[tuple[np.ndarray, list[str]]]
+Transcriber = Callable[[Source, Track], Parts]
 
 
 def suits_speakers(model: Model) -> bool:
@@ -74,24 +77,30 @@ class Listener:
 
         adapter, groups = speaker_adapter(model, means), self.by_speaker(sources)
 
-        def estimate(own: list[Source]) -> Adaptation | None:
-            pieces, words, frames = [], [], 0
-            for source in own:
-                try:
-                    if frames < _MOST_FRAMES:
-                        track = self.read(source, again_later=True)
-                        if len(own) > 1 or len(track.frames) >= _FEWEST_FRAMES:
-                            for piece, said in transcribe(source, track):
-                                pieces.append(piece)
-                                words.append(said)
-                                frames += len(piece)
-                except UserError:
-                    continue
-            return (
-                adapter.transforms(Evidence(self.model, lexicon, pieces, words)) if frames >= _FEWEST_FRAMES else None
-            )
+        def parts_of(source: Source) -> Parts:
+            try:
+                track = self.read(source, again_later=True)
+                is_alone = len(groups[self.speaker_of(source)]) == 1
+                return [] if is_alone and len(track.frames) < _FEWEST_FRAMES else transcribe(source, track)
+            except UserError:
+                return []
 
-        found = zip(batch.progress(list(groups), "speaker"), batch.map(estimate, list(groups.values())), strict=True)
+        def estimate(own: list[tuple[Source, Parts | None]]) -> Adaptation | None:
+            pieces, words, frames = [], [], 0
+            for source, parts in own:
+                if frames < _MOST_FRAMES:
+                    for piece, said in parts_of(source) if parts is None else parts:
+                        pieces.append(piece)
+                        words.append(said)
+                        frames += len(piece)
+            return adapter.transforms(Evidence(model, lexicon, pieces, words)) if frames >= _FEWEST_FRAMES else None
+
+        # A few speakers would leave workers idle, so their files are shared out for the first pass.
+        are_few = batch.worker_count > 1 and len(groups) < min(8 * batch.worker_count, _MANY_SPEAKERS)
+        early = [source for own in groups.values() for source in self._surely_needed(own)] if are_few else []
+        ready = dict(zip(batch.progress(early, "file"), batch.map(parts_of, early), strict=True)) if early else {}
+        items = [[(source, ready.get(source)) for source in own] for own in groups.values()]
+        found = zip(batch.progress(list(groups), "speaker"), batch.map(estimate, items), strict=True)
         self.adaptations = {speaker: adaptation for speaker, adaptation in found if adaptation}
 
     def __call__(self, source: Source) -> Hearing:
@@ -105,6 +114,11 @@ class Listener:
 
     def track(self, source: Source) -> Track:
         return self(source).track
+
+    def _surely_needed(self, sources: list[Source]) -> list[Source]:
+        """Those of one speaker that begin within the frames that adaptation takes."""
+        starts = accumulate((self.read.lengths.get(source.id, _MOST_FRAMES) for source in sources), initial=0)
+        return [source for source, start in zip(sources, starts, strict=False) if start < _MOST_FRAMES]
 
     def _transformed(self, speaker: str) -> Gaussians:
         features, transform = self.adaptations[speaker]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import signal
 import sys
 from collections.abc import Iterator
 
@@ -25,5 +26,7 @@ def fingerprint(paths: list[str], names_only: bool) -> str:
 
 
 if __name__ == "__main__":
+    for stop in (signal.SIGINT, signal.SIGPIPE):
+        signal.signal(stop, signal.SIG_DFL)
     names_only = sys.argv[1:2] == ["--names"]
     print(fingerprint(sys.argv[1 + names_only :], names_only))

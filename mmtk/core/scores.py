@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 from operator import itemgetter
 from typing import NamedTuple
@@ -18,9 +18,15 @@ class Segment(NamedTuple):
     scores: dict[str, float]
 
 
+def log_sum(scores: Collection[float]) -> float:
+    best = max(scores)
+    return best + math.log(sum(math.exp(score - best) for score in scores))
+
+
 def log_normalised(scores: dict[str, float]) -> dict[str, float]:
+    # The best is taken off first, or a score of 1e15 would swallow the total's digits.
     best = max(scores.values())
-    log_total = math.log(sum(math.exp(score - best) for score in scores.values()))
+    log_total = log_sum([score - best for score in scores.values()])
     return {name: score - best - log_total for name, score in scores.items()}
 
 

@@ -13,11 +13,11 @@ from mmtk.core.time import seconds
 from mmtk.core.transcription import Label, Transcriptions
 from mmtk.fusion import networks
 from mmtk.fusion.continuous import ROLES, Switching, cut_pieces, duration, find_segments, tune_switching, weight_of
+from mmtk.fusion.grouping import gather
 from mmtk.fusion.matching import Evidence, Stream, Timeline, as_grid, classes_of, match_to, require_times
 from mmtk.fusion.options import FuserOptions, Timing
 from mmtk.fusion.perceptron import Perceptron
 from mmtk.fusion.pooling import NO_COLUMN, Pool, train_pool
-from mmtk.fusion.product import gather
 from mmtk.fusion.slots import Slots, find_slots
 from mmtk.fusion.table import MOST_INPUTS, Lessons, slot_log_softmax, tabulate, with_dropout
 

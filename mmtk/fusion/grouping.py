@@ -3,10 +3,18 @@
 from itertools import combinations
 
 from mmtk.core.scores import Segment
-from mmtk.fusion.matching import Evidence, Timeline, blend, require_times, span
+from mmtk.fusion.matching import Evidence, Timeline, blend, match_segments, match_to, require_times, span
+from mmtk.fusion.options import Timing
 
 # A group holds the events of each stream, by the stream's number.
 _Group = dict[int, list[Segment]]
+
+
+def gather(timing: Timing, streams: list[list[Segment]], grid: list[Segment] | None) -> list[Evidence]:
+    """The segments of one utterance: the given ones, groups of events, or those of the first stream."""
+    if grid is not None:
+        return match_to(grid, streams, timing.tolerance)
+    return match_segments(streams) if timing.window is None else group_events(streams, timing.window)
 
 
 def group_events(streams: list[list[Segment]], window: int) -> list[Evidence]:

@@ -1,11 +1,10 @@
 """Finds, for each segment, what every stream says about it."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from itertools import accumulate
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError, listing
+from mmtk.core.intervals import IntervalIndex
 from mmtk.core.scores import Segment, as_segments
 from mmtk.core.track import LARGEST_VALUE
 from mmtk.core.transcription import Label, Transcriptions
@@ -105,13 +104,12 @@ def match_to(grid: list[Segment], streams: list[list[Segment]], tolerance: int =
 class Timeline:
     def __init__(self, segments: list[Segment]) -> None:
         self.segments = sorted(segments, key=span)
-        self._starts = [span(segment)[0] for segment in self.segments]
-        self._latest_ends = list(accumulate((span(segment)[1] for segment in self.segments), max))
+        self._index = IntervalIndex(list(map(span, self.segments)))
 
     def overlapping(self, wanted: Segment, widening: int = 0) -> list[tuple[Segment, float]]:
         """Segments with the length of their overlap. One with the very same times stands alone."""
         start, end = span(wanted)[0] - widening, span(wanted)[1] + widening
-        near = self.segments[bisect_right(self._latest_ends, start) : bisect_left(self._starts, end)]
+        near = [self.segments[place] for place in self._index.meeting(start, end)]
         same = [segment for segment in near if span(segment) == (start, end)]
         overlaps = ((s, min(end, span(s)[1]) - max(start, span(s)[0])) for s in same or near)
         return [(segment, overlap) for segment, overlap in overlaps if overlap > 0]

@@ -4,25 +4,14 @@ from collections.abc import Sequence
 
 from mmtk.core.errors import UserError
 from mmtk.core.scores import Segment, log_normalised
-from mmtk.fusion.grouping import group_events
 from mmtk.fusion.matching import (
     Evidence,
     Stream,
     classes_of,
-    match_segments,
-    match_to,
     require_shared_classes,
     weighted_sum,
 )
-from mmtk.fusion.options import Timing
 from mmtk.fusion.slots import Slots, find_slots
-
-
-def gather(timing: Timing, streams: list[list[Segment]], grid: list[Segment] | None) -> list[Evidence]:
-    """The segments of one utterance: the given ones, groups of events, or those of the first stream."""
-    if grid is not None:
-        return match_to(grid, streams, timing.tolerance)
-    return match_segments(streams) if timing.window is None else group_events(streams, timing.window)
 
 
 class Product:

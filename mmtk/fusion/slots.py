@@ -1,14 +1,13 @@
 """Labels with several slots, such as grab/red/block. A plain label has one slot."""
 
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from mmtk.core.errors import UserError
-from mmtk.core.scores import Segment
+from mmtk.core.scores import Segment, log_sum
 from mmtk.fusion.matching import Stream
 
 UNKNOWN = -1
@@ -45,7 +44,7 @@ class Slots:
                     members = defaultdict(list)
                     for name, score in segment.scores.items():
                         members[places[name].get(slot, name)].append(score)
-                    marginals = {value: _log_sum(scores) for value, scores in members.items()}
+                    marginals = {value: log_sum(scores) for value, scores in members.items()}
                     streams[slot][utterance].append(Segment(segment.start, segment.end, marginals))
         return streams
 
@@ -86,8 +85,3 @@ def find_slots(names: Iterable[str], separator: str | None, null: str | None = N
 
 def _parts(name: str, separator: str | None, null: str | None) -> list[str]:
     return name.split(separator) if separator and name != null else [name]
-
-
-def _log_sum(scores: list[float]) -> float:
-    best = max(scores)
-    return best + math.log(sum(math.exp(score - best) for score in scores))

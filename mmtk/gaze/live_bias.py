@@ -6,7 +6,7 @@ import numpy as np
 
 from mmtk.core.gaze import FIXATION, Area, Event
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.core.transcription import UNKNOWN_WORD, Label
+from mmtk.core.transcription import Label
 from mmtk.gaze.evidence import LAG_EDGES, STEP, Cache, Context, Predictor
 from mmtk.gaze.word_model import Lexis
 
@@ -21,7 +21,7 @@ class RunningGazeBias:
 
     def __init__(self, lexis: Lexis, predictor: Predictor, scene: list[Area]) -> None:
         self._lexis, self._predictor, self._scene = lexis, predictor, scene
-        self._visual = np.flatnonzero(lexis.is_visual & (np.array(lexis.words) != UNKNOWN_WORD))
+        self._visual = lexis.biased
         self._fixations: list[Event] = []
         self.time = 0
 

@@ -11,8 +11,8 @@ import numpy as np
 from mmtk.core.errors import UserError
 from mmtk.core.gaze import FIXATION, Block, Event, usual_step
 from mmtk.core.time import TICKS_PER_SECOND
-from mmtk.gaze.detection import Settings, label_adaptively, label_by_thresholds
-from mmtk.gaze.recordings import Options, Part, Recording, find_events
+from mmtk.gaze.detection import Settings
+from mmtk.gaze.recordings import Options, from_top_left, label_samples, shifted
 from mmtk.gaze.samples import Trace, events_of, make_trace
 
 STEP_SECONDS = 0.1
@@ -57,9 +57,7 @@ class _Follower:
 
     def advance(self, unsettled: int) -> Progress:
         trace = make_trace(self._window, "both", self._degrees, self._options.rate)
-        samples, bounds = (trace.points, trace.lost, trace.rate), trace.bounds
-        is_adaptive = self._options.method == "adaptive"
-        labels = label_adaptively(*samples, self._settings) if is_adaptive else label_by_thresholds(*samples)
+        bounds, labels = trace.bounds, label_samples(trace, self._options, self._settings)
         # The middles of the samples, as their bounds may move by a rounding.
         middles = (bounds[:-1] + bounds[1:]) // 2
         since, fixed, settled = np.searchsorted(middles, [self._since, self._fixed, bounds[-1] - unsettled]).tolist()
@@ -81,10 +79,8 @@ class _Follower:
 
     def _progress(self, ended: list[Event], fixation: Event | None) -> Progress:
         shift, screen = round(self._options.offset * TICKS_PER_SECOND), self._window.screen
-
-        def placed(events: list[Event]) -> list[Event]:
-            recording = Recording("", [Part(events, shift)], self._degrees, screen)
-            return find_events(recording, self._options, self._settings)
-
-        under_way = placed([fixation] if fixation else [])
-        return Progress(placed(ended), under_way[0] if under_way else None, max(0, self._fixed + shift), screen)
+        ended, under_way = (
+            from_top_left(shifted(events, shift), self._options.origin, screen)
+            for events in (ended, [fixation] if fixation else [])
+        )
+        return Progress(ended, under_way[0] if under_way else None, max(0, self._fixed + shift), screen)

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from mmtk.core.errors import UserError, nearest
 from mmtk.core.gaze import LOST, Block, Event
 from mmtk.core.time import TICKS_PER_SECOND
@@ -81,26 +83,33 @@ def find_events(recording: Recording, options: Options, settings: Settings) -> l
     """Whatever precedes time 0 is cut off, and the time between blocks is lost."""
     events: list[Event] = []
     for content, shift in recording.parts:
-        if isinstance(content, Trace):
-            samples = content.points, content.lost, content.rate
-            adaptive = options.method == "adaptive"
-            found = events_of(
-                content, label_adaptively(*samples, settings) if adaptive else label_by_thresholds(*samples)
-            )
-        else:
-            found = content
-        if shift or (found and found[0].start < 0):
-            found = [e._replace(start=max(0, e.start + shift), end=e.end + shift) for e in found if e.end + shift > 0]
+        found = events_of(content, label_samples(content, options, settings)) if isinstance(content, Trace) else content
+        found = shifted(found, shift)
         if events and found:
             if found[0].start < events[-1].start:
                 raise UserError("its trials overlap in time", remedy="leave out --whole")
             if found[0].start > events[-1].end:
                 events.append(Event(LOST, events[-1].end, found[0].start))
         events += found
-    if options.origin == "top-left":
+    return from_top_left(events, options.origin, recording.screen)
+
+
+def label_samples(trace: Trace, options: Options, settings: Settings) -> np.ndarray:
+    samples = trace.points, trace.lost, trace.rate
+    return label_adaptively(*samples, settings) if options.method == "adaptive" else label_by_thresholds(*samples)
+
+
+def shifted(events: list[Event], shift: int) -> list[Event]:
+    if shift or (events and events[0].start < 0):
+        return [e._replace(start=max(0, e.start + shift), end=e.end + shift) for e in events if e.end + shift > 0]
+    return events
+
+
+def from_top_left(events: list[Event], origin: str, screen: tuple[float, float] | None) -> list[Event]:
+    if origin == "top-left":
         return events
-    if recording.screen is None:
+    if screen is None:
         raise UserError("does not state the size of the screen", remedy="give --screen W H")
-    width, height = recording.screen
-    left, top = (width / 2, height / 2) if options.origin == "centre" else (0, height)
+    width, height = screen
+    left, top = (width / 2, height / 2) if origin == "centre" else (0, height)
     return [event._replace(x=left + event.x, y=top - event.y) for event in events]

@@ -39,6 +39,11 @@ class Lexis:
         return np.asarray(self.class_sums(self.links.sum(axis=0))[self.word_classes] > 0)
 
     @cached_property
+    def biased(self) -> np.ndarray:
+        """The places of the words that get bias lines."""
+        return np.flatnonzero(self.is_visual & (np.array(self.words) != UNKNOWN_WORD))
+
+    @cached_property
     def rows(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.areas)}
 

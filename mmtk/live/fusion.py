@@ -12,8 +12,9 @@ from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.formats.stream_lines import Clock
 from mmtk.fusion.clusters import Clusters
 from mmtk.fusion.fuser import Fuser
+from mmtk.fusion.grouping import gather
 from mmtk.fusion.options import Timing
-from mmtk.fusion.product import Product, gather
+from mmtk.fusion.product import Product
 
 _POLL_SECONDS = 0.01
 _MOST_HELD = 1000

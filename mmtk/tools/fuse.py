@@ -191,7 +191,8 @@ def apply(
         raise click.UsageError(f"--weights has {len(factors)} numbers for {counted(len(scores), 'score file')}")
     refuse(*(("does not go with --live", "segments", "separator") if live else ("goes with --live", "wait")))
     from mmtk.core.scores import as_transcription
-    from mmtk.fusion.product import Product, gather
+    from mmtk.fusion.grouping import gather
+    from mmtk.fusion.product import Product
 
     fuser = _open_fuser(run, fuser_path, scores) if fuser_path else None
     if live:

@@ -162,7 +162,9 @@ def bias(
     if live:
         refuse("does not go with --live", "check", "speakers", "shuffle")
     from mmtk.formats.gaze_events import read_events
-    from mmtk.gaze.prediction import bias_lines, log_odds_of_fit, shuffled
+    from mmtk.gaze.bias import bias_lines
+    from mmtk.gaze.prediction import log_odds_of_fit
+    from mmtk.gaze.shuffling import shuffled
     from mmtk.gaze.word_model import make_lexis
     from mmtk.gaze.word_model_folder import load_gaze_model
 
@@ -231,7 +233,8 @@ def perplexity(
     from mmtk.formats.gaze_events import read_events
     from mmtk.formats.results import format_row
     from mmtk.gaze.perplexity import measure
-    from mmtk.gaze.prediction import score_words, shuffled
+    from mmtk.gaze.prediction import score_words
+    from mmtk.gaze.shuffling import shuffled
     from mmtk.gaze.word_model_folder import load_gaze_model
 
     (lexis, class_bigram, lag), events = load_gaze_model(model_path), read_events(events_path)

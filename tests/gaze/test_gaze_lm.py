@@ -7,9 +7,11 @@ from support import ROOT, mlf_text
 
 from mmtk.core.gaze import Event, Link
 from mmtk.core.transcription import Label
+from mmtk.gaze.bias import bias_lines
 from mmtk.gaze.evidence import LAG_EDGES, Cache, Context, Lag
 from mmtk.gaze.lag_training import learn_lag
-from mmtk.gaze.prediction import bias_lines, log_odds_of_fit, score_words, shuffled
+from mmtk.gaze.prediction import log_odds_of_fit, score_words
+from mmtk.gaze.shuffling import shuffled
 from mmtk.gaze.word_model import make_lexis
 
 S = 10_000_000

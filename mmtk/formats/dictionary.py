@@ -1,7 +1,8 @@
 """Pronouncing dictionaries: HTK's `WORD [OUTPUT] probability phones` and CMU's `WORD(2) phones`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import lru_cache, partial
 
 from mmtk.core.dictionary import Dictionary, Pronunciation
 from mmtk.core.errors import UserError
@@ -11,10 +12,12 @@ from mmtk.formats.text import numbered_lines, quote, read_words, split_fields
 _VARIANT = re.compile(r"(.+)\(\d+\)")
 # Most lines are a word and its phones, or have the numbers that training writes, and need no closer look.
 _PLAIN_LINE = re.compile(
-    r"""[^\s"'\\][^\s"\\]*( (?:[1-9]\.\d+e-\d\d|1\.0+e\+00) [1-9]\.\d+e-\d\d 1\.0 1\.0)?\s+[A-Za-z][^"'\\#]*"""
+    r"""[^\s"'\\][^\s"\\]*+( (?:[1-9]\.\d+e-\d\d|1\.0+e\+00) [1-9]\.\d+e-\d\d 1\.0 1\.0)?\s++[A-Za-z][^"'\\#]*+"""
 )
 _JOINED = re.compile(r"\w[,;]\w")
 _PROBABILITY = re.compile(r"\d*\.\d+(?:[eE][-+]?\d+)?|\d\.?[eE]-\d+|1\.?")
+_make_pronunciation: Callable[[tuple[object, ...]], Pronunciation] = partial(tuple.__new__, Pronunciation)
+_quote_phone = lru_cache(1 << 16)(quote)
 
 
 def read_dictionary(path: str) -> Dictionary:
@@ -29,8 +32,8 @@ def read_entries(path: str, words: Collection[str]) -> Dictionary:
 
 def parse_dictionary(text: str, path: str) -> Dictionary:
     entries: dict[str, list[Pronunciation]] = {}
-    for number, line in numbered_lines(text):
-        if line.startswith((";;", "##", "# ")):
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line or line.startswith((";;", "##", "# ")):
             continue
         try:
             word, *fields = line.split() if (plain := _PLAIN_LINE.fullmatch(line)) else split_fields(line)
@@ -52,8 +55,8 @@ def parse_dictionary(text: str, path: str) -> Dictionary:
 
 def _plain_pronunciation(fields: list[str], line: re.Match[str]) -> Pronunciation:
     if line[1] is None:
-        return Pronunciation(tuple(fields))
-    return Pronunciation(tuple(fields[4:]), float(fields[0]), None, float(fields[1]))
+        return _make_pronunciation((tuple(fields), 1.0, None, None))
+    return _make_pronunciation((tuple(fields[4:]), float(fields[0]), None, float(fields[1])))
 
 
 def _pronunciation(word: str, fields: list[str]) -> Pronunciation:
@@ -87,7 +90,7 @@ def format_dictionary(dictionary: Dictionary) -> str:
                 fields.append(f"{probability:.6e} {pause:.6e} 1.0 1.0")
             elif probability != 1 or _PROBABILITY.fullmatch(phones[0].replace(",", ".")):
                 fields.append(f"{probability:.6e}")
-            lines.append(" ".join([*fields, *map(quote, phones)]) + "\n")
+            lines.append(" ".join([*fields, *map(_quote_phone, phones)]) + "\n")
     return "".join(lines)
 
 

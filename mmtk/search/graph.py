@@ -110,21 +110,22 @@ def build_graph(
     targets = np.where(leaving, network.targets[owners], bases + inner_targets)
     if share_states:
         twins, paid = _twin_nodes(network, units, first_states, senones)
-        weights = units.weights[copies] + np.where(leaving, network.weights[owners], paid[targets]) - paid[sources]
         remains = twins == np.arange(len(twins))
-        remains[:null_count], needed = True, remains[targets]
+        needed = np.flatnonzero(remains[targets])
+        sources, targets, copies, owners, leaving = (own[needed] for own in (sources, targets, copies, owners, leaving))
+        weights = units.weights[copies] + np.where(leaving, network.weights[owners], paid[targets]) - paid[sources]
+        remains[:null_count] = True
         numbers = (np.cumsum(remains, dtype=np.int32) - 1)[twins]
         arcs, senones = _Arcs(numbers[sources], numbers[targets], weights, units.transitions[copies]), senones[remains]
-        arcs = arcs.take(np.flatnonzero(needed))
     else:
         weights = units.weights[copies] + entering * network.weights[owners]
         arcs = _Arcs(sources, targets, weights, units.transitions[copies])
     passable = (marks.duties == 0) & (marks.words < 0)
     if kept is not None:
         passable[kept] = False
-    arcs = _bypass(arcs, passable, network.entries[network.entries >= 0], len(senones))
-    groups = 2 * arcs.sources + (arcs.targets < null_count)
-    order = np.argsort(groups, kind="stable")
+    arcs, used = _bypass(arcs, passable, network.entries[network.entries >= 0], len(senones))
+    groups = (2 * arcs.sources + (arcs.targets < null_count))[used]
+    order = used[np.argsort(groups, kind="stable")]
     return Graph(
         null_count,
         senones,
@@ -149,11 +150,12 @@ def _twin_nodes(
     counts, matrices = units.state_counts[network.units], units.matrices[network.units]
     paid[first_states[0] :] = np.repeat(network.weights, counts)
     chains = np.flatnonzero(units.is_chain[matrices])
+    senone_count = int(senones.max(initial=0)) + 1
     for depth in range(counts[chains].max(initial=0)):
         arcs = chains[counts[chains] > depth]
         here = first_states[arcs] + depth
         parents = twins[here - 1] if depth else network.sources[arcs].astype(np.int64)
-        keys = (parents * len(units.is_chain) + matrices[arcs]) * (int(senones.max()) + 1) + senones[here]
+        keys = (parents * len(units.is_chain) + matrices[arcs]) * senone_count + senones[here]
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
         twins[here] = here[firsts][groups]
         np.maximum.at(paid, twins[here], network.weights[arcs])
@@ -165,8 +167,11 @@ def _twin_nodes(
     return twins, paid[states]
 
 
-def _bypass(arcs: _Arcs, passable: np.ndarray, entries: np.ndarray, node_count: int) -> _Arcs:
-    """Most junctions only join units. An arc into one of those gives way to copies of the arcs that leave it."""
+def _bypass(arcs: _Arcs, passable: np.ndarray, entries: np.ndarray, node_count: int) -> tuple[_Arcs, np.ndarray]:
+    """Most junctions only join units. An arc into one of those gives way to copies of the arcs that leave it.
+
+    Returns the old arcs and the new, and the places of those that are still in use.
+    """
     null_count = len(passable)
     onward = np.flatnonzero(arcs.sources < null_count)
     onward = onward[np.argsort(arcs.sources[onward], kind="stable")]
@@ -175,20 +180,21 @@ def _bypass(arcs: _Arcs, passable: np.ndarray, entries: np.ndarray, node_count: 
     passable = passable & (counts > 0) & ((counts <= _MOST_COPIED_ARCS) | (ways_in == 1))
     passable[arcs.sources[onward[arcs.transitions[onward] != NO_TRANSITION]]] = False
     passable = np.append(passable, np.zeros(node_count - null_count, bool))
-    finished, moving = [], arcs
+    rounds, replaced = [arcs], []
     for _ in range(_BYPASS_ROUNDS):
-        passing = passable[moving.targets]
-        if not 0 < counts[moving.targets[passing]].sum() <= 2 * len(arcs.sources):
+        redirected = np.flatnonzero(passing := passable[rounds[-1].targets])
+        passed = rounds[-1].targets[redirected]
+        if not 0 < counts[passed].sum() <= 2 * len(arcs.sources):
             break
-        finished.append(moving.take(np.flatnonzero(~passing)))
-        redirected = np.flatnonzero(passing)
-        places, owners = ragged_ranges(starts[moving.targets[redirected]], counts[moving.targets[redirected]])
-        moving, second = moving.take(redirected[owners]), onward[places]
-        moving = moving._replace(targets=arcs.targets[second], weights=moving.weights + arcs.weights[second])
-    arcs = _Arcs(*map(np.concatenate, zip(*finished, moving, strict=True)))
+        places, owners = ragged_ranges(starts[passed], counts[passed])
+        first, second = rounds[-1].take(redirected[owners]), onward[places]
+        rounds.append(first._replace(targets=arcs.targets[second], weights=first.weights + arcs.weights[second]))
+        replaced.append(passing)
+    arcs = _Arcs(*map(np.concatenate, zip(*rounds, strict=True)))
+    remains = ~np.concatenate([*replaced, np.zeros(len(rounds[-1].sources), bool)])
     reached = np.zeros(node_count, bool)
-    reached[arcs.targets] = reached[entries] = True
-    return arcs.take(np.flatnonzero(reached[arcs.sources]))
+    reached[arcs.targets[remains]] = reached[entries] = True
+    return arcs, np.flatnonzero(remains & reached[arcs.sources])
 
 
 def frames_to_reach(graph: Graph, start: int, ends: list[int]) -> dict[int, int]:

@@ -1,6 +1,9 @@
 """The pronunciations of a list of words as units of a model, and where silence may stand between them."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +77,9 @@ class Spelling(NamedTuple):
         return not (self.output or spoken_phones(self.names))
 
 
+_make_spelling: Callable[[tuple[object, ...]], Spelling] = partial(tuple.__new__, Spelling)
+
+
 class SpellingTable(NamedTuple):
     """Word w has the spellings from `word_starts[w]` on, and spelling s the units from `unit_starts[s]` on."""
 
@@ -97,7 +103,7 @@ def tabulate(words: list[list[Spelling]], pause: Spelling | None) -> SpellingTab
         spellings,
         starts_of([len(word) for word in words]),
         starts_of([len(spelling.units) for spelling in spellings]),
-        np.array([unit for spelling in spellings for unit in spelling.units], np.int32),
+        np.fromiter(chain.from_iterable([spelling.units for spelling in spellings]), np.int32),
         np.array([spelling.log_probability for spelling in spellings]),
         pause,
     )
@@ -129,7 +135,7 @@ class Lexicon:
         self.naming = names if names.contexts else None
         self.tree = tree or (CrossWordNames(names) if crosses_words(names) else None)
         self._phones = units.keys() | names.contexts | names.dependent
-        self._plain_phones = {name for name in units if name.lower() not in SILENCE_PHONES}
+        self._plain_units = {name: unit for name, unit in units.items() if name.lower() not in SILENCE_PHONES}
         self.habits = habits or Habits()
         self._known: dict[str, list[Spelling]] = {}
         pronunciations = (p for listed in dictionary.entries.values() for p in listed)
@@ -154,15 +160,16 @@ class Lexicon:
         return self._known[word]
 
     def _spell_plainly(self, word: str) -> bool:
-        """The usual case, in a third of the time: one pronunciation, whose phones are units and no pauses."""
-        listed = self.dictionary.entries.get(word, ())
-        if len(listed) != 1 or not self.pauses_between_words or self.naming:
+        """The usual case, in a third of the time: pronunciations whose phones are units and no pauses."""
+        listed, spellings = self.dictionary.entries.get(word), []
+        if not listed or not self.pauses_between_words or self.naming:
             return False
-        phones, probability, output, pause = listed[0]
-        if output is not None or not phones or not self._plain_phones.issuperset(phones):
-            return False
-        units = tuple(map(self.units.__getitem__, phones))
-        self._known[word] = [Spelling(word, word, phones, units, math.log(probability), pause)]
+        for phones, probability, output, pause in listed:
+            units = tuple(map(self._plain_units.get, phones))
+            if output is not None or not phones or None in units:
+                return False
+            spellings.append(_make_spelling((word, word, phones, units, math.log(probability), pause)))
+        self._known[word] = list(dict.fromkeys(spellings)) if len(spellings) > 1 else spellings
         return True
 
     def require_all(self, words: list[str]) -> None:

@@ -8,7 +8,7 @@ from table import LARGE, Case, python_peer
 SIZES = {"short": "one file", "usual": "AN4's test set, 357 s in 130 files", "tenfold": "ten copies of it"}
 _DECODE = "mm-decode -m ../am --lm ../bigram.arpa"
 _SEGMENTS = "-I phones.mlf -l IY -S coded.scp -M out"
-_RESCORE = "HLRescore -C ../marks.cfg -f -s 20 -i out/mlf -S lattices.scp ../lattice.dict"
+_RESCORE = "HLRescore -C ../marks.cfg -f -s 20.0 -i out/mlf -S lattices.scp ../lattice.dict"
 
 
 def _coders(name):

@@ -21,6 +21,7 @@ def _coders(name):
 CASES = [
     Case("`mm-feats`, as one file", "mm-feats -S long.scp -o out", _coders("long"), LARGE),
     Case("`mm-feats`, in files of 0.3 s", "mm-feats -S tiny.scp -o out", _coders("tiny"), LARGE),
+    Case("`mm-check`", "mm-check -I test.mlf -d ../dictionary.txt -S wav.scp"),
     Case("`mm-noise`", "mm-noise --snr 10 -S wav.scp -o out"),
     Case(
         "`mm-convert tracks` to CSV", "mm-convert tracks --to csv -S coded.scp -o out", {"HTK": "HList -r -S coded.scp"}
@@ -36,13 +37,15 @@ CASES = [
     ),
     Case("`mm-adapt`", "mm-adapt -m ../am -I test.mlf -S wav.scp -o out/am"),
     Case("`mm-spot`, in lattices", "mm-spot --terms ../terms -S lattices.scp"),
-    Case("`mm-tune`, a fifth", "mm-tune -m ../am --lm ../bigram.arpa -I test.mlf -S few.scp", sizes=LARGE),
+    Case("`mm-tune`, a twentieth", "mm-tune -m ../am --lm ../bigram.arpa -I test.mlf -S fewer.scp", sizes=LARGE),
     Case("`mm-rescore`: lattices", "mm-rescore --lm-scale 20 -S lattices.scp", {"HTK": _RESCORE}),
     Case("`HLRescore`", _RESCORE),
     Case("`mm-rescore --lm`: 50-best lists", "mm-rescore --lm ../trigram.arpa nbest.mlf"),
+    Case("Features, decoding and scoring in one pipe", f"mm-feats -S wav.scp -o out | {_DECODE} | mm-score test.mlf"),
     Case(
-        "Features, 20-best, bias and score in one pipe",
-        f"mm-feats -S wav.scp -o out | {_DECODE} --nbest 20 | mm-rescore --bias ../bias.mlf | mm-score test.mlf",
+        "A fifth: 20-best decoding, piped into `mm-rescore --bias`",
+        f"{_DECODE} --nbest 20 -S few.scp | mm-rescore --bias ../bias.mlf",
+        sizes=("short", "usual"),
     ),
 ]
 
@@ -79,7 +82,7 @@ def prepare(bench, size):
     for name in ("wav", "coded", "lattices"):
         copy_files(bench, size, listed(bench, f"{name}.scp"), name)
     copy_labels(bench, size, "test.mlf", "phones.mlf", "nbest.mlf")
-    bench.shell("awk 'NR % 5 == 1' wav.scp > few.scp; mkdir -p long tiny")
+    bench.shell("awk 'NR % 5 == 1' wav.scp > few.scp; awk 'NR % 20 == 1' wav.scp > fewer.scp; mkdir -p long tiny")
     paths = (bench.folder / "wav.scp").read_text().splitlines()
     samples = np.concatenate([soundfile.read(bench.folder / path, dtype="int16")[0] for path in paths])
     for name, parts in (("long", 1), ("tiny", len(samples) // 4800)):

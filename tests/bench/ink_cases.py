@@ -22,6 +22,7 @@ def prepare_shared(bench):
 
 
 def prepare(bench, size):
+    bench.shell("ln -sfn ../data data")
     copy_files(bench, size, sorted(bench.folder.parent.glob("meetings/test-*/ink/*")), "ink")
     copy_files(bench, size, sorted(bench.folder.parent.glob("ink/test/*")), "grouped")
     copy_labels(bench, size, "ink/test.mlf", "segments.mlf", "written.mlf", "meetings/aligned.mlf")

@@ -44,9 +44,9 @@ class Lattice(NamedTuple):
         """With these links in any order, and only the nodes and words that they use."""
         times = self.times if times is None else times
         ends = [0, len(times) - 1]
-        nodes, places = np.unique(np.concatenate([links.sources, links.targets, ends]), return_inverse=True)
+        nodes, places = _renumbered(np.concatenate([links.sources, links.targets, ends]))
         sources, targets = places[:-2].astype(np.int32).reshape(2, -1)
-        used, words = np.unique(links.words, return_inverse=True)
+        used, words = _renumbered(links.words)
         links = links._replace(sources=sources, targets=targets, words=words.astype(np.int32))
         return self._replace(
             words=[self.words[word] for word in used.tolist()],
@@ -54,3 +54,9 @@ class Lattice(NamedTuple):
             times=times[nodes],
             links=links.take(np.argsort(sources, kind="stable")),
         )
+
+
+def _renumbered(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ones, and each one's place among them."""
+    used = np.bincount(numbers := numbers.astype(int)) > 0
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[numbers]

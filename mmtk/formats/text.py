@@ -59,7 +59,7 @@ def decode(data: bytes, path: str | None = None) -> str:
     text = str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default="\0"))
     if "\0" in text:
         raise UserError("is not text in UTF-8, UTF-16 or Windows-1252", path=path)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: str) -> str:

@@ -36,7 +36,8 @@ def read_sentences(path: str) -> list[list[str]]:
     text = read_words(path)
     if is_mlf(text):
         return [_spoken([label.name for label in entry[0]]) for entry in parse_mlf(text, path).by_id.values()]
-    return [_spoken(line.split()) for _, line in numbered_lines(text)]
+    sentences = list(filter(None, map(str.split, text.split("\n"))))
+    return list(map(_spoken, sentences)) if SENTENCE_START in text or SENTENCE_END in text else sentences
 
 
 def _spoken(words: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmtk.core.arrays import Floats, Ints, starts_of
+from mmtk.core.arrays import Floats, IntMatrix, Ints, Longs, starts_of
 from mmtk.core.errors import UserError
 from mmtk.core.kernel import helper, kernel
 from mmtk.core.ngram import NgramModel
@@ -23,6 +23,13 @@ class Automaton(NamedTuple):
     backoff_targets: Ints
 
 
+class _Known(NamedTuple):
+    """The arcs of the orders that have been compiled so far."""
+
+    arc_starts: Ints
+    arc_words: Ints
+
+
 def no_language_model() -> Automaton:
     integers, reals = np.zeros(1, np.int32), np.zeros(1, np.float32)
     return Automaton(0, np.zeros(2, np.int32), integers, reals, integers, reals, integers)
@@ -34,7 +41,8 @@ def compile_automaton(model: NgramModel) -> Automaton:
     keys = np.zeros(0, np.int64)  # history state * size + word
     logs, backoffs, suffixes = [], [np.zeros(1, np.float32)], [np.zeros(1, np.int64)]
     for grams, log_probabilities, log_backoffs in model.orders:
-        histories = _states(keys, size, grams[:, :-1])
+        known = _Known(starts_of(np.bincount(keys // size, minlength=len(keys) + 1)), (keys % size).astype(np.int32))
+        histories = _states(known, grams[:, :-1])
         new_keys = histories * size + grams[:, -1]
         order = np.argsort(new_keys, kind="stable")
         for problem, rows in (
@@ -43,7 +51,7 @@ def compile_automaton(model: NgramModel) -> Automaton:
         ):
             if len(rows):
                 raise UserError(f"the n-gram {' '.join(model.words[word] for word in grams[rows[0]])!r} {problem}")
-        suffixes.append(_longest_suffixes(keys, size, grams[order]))
+        suffixes.append(_longest_suffixes(known, grams.take(order, 0)))
         keys = np.concatenate([keys, new_keys[order]])
         logs.append(log_probabilities[order])
         backoffs.append(log_backoffs[order])
@@ -61,21 +69,32 @@ def compile_automaton(model: NgramModel) -> Automaton:
     )
 
 
-def _states(keys: np.ndarray, size: int, grams: np.ndarray) -> np.ndarray:
+def _states(known: _Known, grams: np.ndarray) -> np.ndarray:
     """The state of each n-gram, or -1 if the model lacks it."""
     states = np.zeros(len(grams), np.int64)
-    for column in grams.T:
-        wanted = states * size + column
-        places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        states = np.where(keys[places] == wanted, places + 1, -1)
+    _find_states(known, np.ascontiguousarray(grams, np.int32), states)
     return states
 
 
-def _longest_suffixes(keys: np.ndarray, size: int, grams: np.ndarray) -> np.ndarray:
-    states = np.full(len(grams), -1)
-    for skipped in range(1, grams.shape[1] + 1):
+@kernel
+def _find_states(known: _Known, grams: IntMatrix, states: Longs) -> int:
+    for row in range(len(grams)):
+        for word in grams[row]:
+            state = states[row]
+            if state == 0:
+                states[row] = word + 1
+            elif state > 0:
+                end = known.arc_starts[state + 1]
+                arc = first_not_below(known.arc_words, known.arc_starts[state], end, word)
+                states[row] = arc + 1 if arc < end and known.arc_words[arc] == word else -1
+    return 0
+
+
+def _longest_suffixes(known: _Known, grams: np.ndarray) -> np.ndarray:
+    states = _states(known, grams[:, 1:])
+    for skipped in range(2, grams.shape[1] + 1):
         missing = states < 0
-        states[missing] = _states(keys, size, grams[missing, skipped:])
+        states[missing] = _states(known, grams[missing, skipped:])
     return states
 
 

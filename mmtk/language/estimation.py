@@ -1,6 +1,8 @@
 """Interpolated n-gram estimation, after Chen and Goodman (1998)."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -31,10 +33,13 @@ def estimate(
     if not any(sentences):
         raise UserError("the text has no words")
     marks = [UNKNOWN_WORD, SENTENCE_START, SENTENCE_END]
-    known = {word for sentence in sentences for word in sentence} if vocabulary is None else set(vocabulary)
-    words = marks + sorted(known.difference(marks))
+    # The text's words are numbered as they come, so that it is gone through only once.
+    seen: dict[str, int] = defaultdict(count().__next__)
+    marked = chain.from_iterable([SENTENCE_START, *sentence, SENTENCE_END] for sentence in sentences)
+    text = np.fromiter(map(seen.__getitem__, marked), np.int32)
+    words = marks + sorted(set(seen if vocabulary is None else vocabulary).difference(marks))
     ids = {word: index for index, word in enumerate(words)}
-    text = np.array([ids.get(w, _UNKNOWN) for s in sentences for w in (SENTENCE_START, *s, SENTENCE_END)], np.int32)
+    text = np.array([ids.get(word, _UNKNOWN) for word in seen], np.int32)[text]
     levels = _count(text, len(words), order)
     orders: list[NgramOrder] = []
     lower = np.full(1, 1 / (len(words) - 1))
@@ -64,12 +69,11 @@ def _count(text: np.ndarray, size: int, order: int) -> list[_Counts]:
         if not len(positions):
             break
         keys = starting[positions] * size + text[positions + length]
-        distinct, examples, inverse, counts = np.unique(
-            keys, return_index=True, return_inverse=True, return_counts=True
-        )
-        histories = distinct // size
-        grams = np.column_stack([levels[-1].grams[histories], distinct % size]).astype(np.int32)
-        levels.append(_Counts(grams, counts, histories, starting[positions[examples] + 1]))
+        distinct, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        (histories, lasts), suffixes = np.divmod(distinct, size), np.empty_like(distinct)
+        suffixes[inverse] = starting[positions + 1]
+        grams = np.column_stack([levels[-1].grams.take(histories, 0), lasts.astype(np.int32)])
+        levels.append(_Counts(grams, counts, histories, suffixes))
         starting[positions] = inverse
     return levels
 

@@ -11,6 +11,7 @@ from mmtk.core.containers import FULL, Numbering, new_numbering, number_of
 from mmtk.core.errors import UserError
 from mmtk.core.kernel import kernel
 from mmtk.core.lattice import Lattice, Links
+from mmtk.core.quick_labels import make_label
 from mmtk.core.transcription import NULL_WORD, Label, Transcription, interval_of
 from mmtk.language.automaton import Automaton, follow, no_language_model
 from mmtk.language.bias import PASSED_OVER, Bias, BiasCompiler, weight_at
@@ -19,6 +20,8 @@ from mmtk.language.model import LanguageModel
 from mmtk.search.hypotheses import ACOUSTIC, BIAS, CONFIDENCE, LANGUAGE, SCALE
 from mmtk.search.lattice_building import MOST_LINKS
 from mmtk.search.lexicon import is_silence_mark
+
+_RENEWED = frozenset([ACOUSTIC, LANGUAGE, BIAS, SCALE, CONFIDENCE])
 
 
 @dataclass(frozen=True)
@@ -181,8 +184,8 @@ def _side_by_side(
 
 def _parts(label: Label, rescoring: Rescoring) -> tuple[float, ...]:
     """Another program's list has only totals, to which a bias can still be added."""
-    parts = dict(label.levels)
-    found = (label.score, *(parts.get(name) for name in (ACOUSTIC, LANGUAGE, BIAS, SCALE)))
+    part = dict(label.levels).get
+    found = label.score, part(ACOUSTIC), part(LANGUAGE), part(BIAS), part(SCALE)
     if None not in found:
         return found  # type: ignore[return-value]
     if label.score is None or rescoring.lm_scale is None or replace(rescoring, lm_scale=None) != Rescoring():
@@ -193,6 +196,7 @@ def _parts(label: Label, rescoring: Rescoring) -> tuple[float, ...]:
 
 def _with_parts(label: Label, row: list[float]) -> Label:
     """A confidence would no longer be true, so it goes."""
-    parts = tuple(zip((ACOUSTIC, LANGUAGE, BIAS, SCALE), row[1:], strict=True))
-    others = tuple(level for level in label.levels if level[0] not in (ACOUSTIC, LANGUAGE, BIAS, SCALE, CONFIDENCE))
-    return label._replace(score=row[0], levels=parts + others)
+    (name, start, end, _, levels), (total, acoustic, language, bias, scale) = label, row
+    others = [level for level in levels if level[0] not in _RENEWED]
+    parts = (ACOUSTIC, acoustic), (LANGUAGE, language), (BIAS, bias), (SCALE, scale), *others
+    return make_label((name, start, end, total, parts))

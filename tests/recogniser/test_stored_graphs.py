@@ -1,7 +1,5 @@
 """A graph that comes from the cache is the one that would have been built."""
 
-from dataclasses import replace
-
 import numpy as np
 from support import ROOT
 
@@ -28,7 +26,7 @@ def test_a_stored_graph_follows_the_dictionary_the_model_and_the_weights(tmp_pat
     variants = [
         (model.hmms, entries, Weights(10, 0)),
         (model.hmms, entries | {first: entries[second]}, Weights(10, 0)),
-        (replace(model.hmms, topology=topology), entries, Weights(10, 0)),
+        (model.hmms._replace(topology=topology), entries, Weights(10, 0)),
         (model.hmms, entries, Weights(10, -1)),
     ]
     for hmms, words, weights in variants * 2:

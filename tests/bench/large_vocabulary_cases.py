@@ -1,39 +1,34 @@
-"""Decoding with 65,000 words and a trigram of ten million entries, made from synthetic text."""
+"""Decoding with the bundled English model, CMUdict's words and a trigram of text that is drawn by Zipf's law."""
 
 import numpy as np
-from harness import ROOT
 from language_cases import zipf_text
+from table import LARGE, Case
 
-from mmtk.core.resources import cmudict
+from mmtk.core.resources import cache_folder, cmudict
 from mmtk.formats.dictionary import read_dictionary
-from mmtk.formats.transcripts import read_sentences
 
-WORDS, SYNTHETIC_WORDS = 65_000, 5_600_000
+SIZES = {
+    "short": "65 words",
+    "usual": "6,500 words and a trigram of a million entries",
+    "tenfold": "65,000 words and ten million",
+}
+_DECODE = "mm-decode -m english -d dict --lm lm.arpa -S ../one.scp"
+CASES = [
+    # A cache of its own has the compiled kernels, and no compiled language model.
+    Case("`mm-decode`, one short file: first start", f"cp -P kernels/* out && MMTK_CACHE=out {_DECODE}", sizes=LARGE),
+    Case("Later starts", _DECODE, sizes=LARGE),
+]
 
 
-def write_language(folder, real_texts):
-    """The real text's words and others of CMUdict's, which the synthetic text draws by Zipf's law."""
-    random, known = np.random.default_rng(0), read_dictionary(str(cmudict())).entries
-    real = [word.lower() for path in real_texts for sentence in read_sentences(str(path)) for word in sentence]
-    words, counts = np.unique([word for word in real if word in known], return_counts=True)
-    ranked = list(dict.fromkeys([*words[np.argsort(-counts)], *random.permutation(list(known))]))[:WORDS]
-    (folder / "large.dict").write_text("".join(f"{w.upper()} {' '.join(p.phones)}\n" for w in ranked for p in known[w]))
-    (folder / "synthetic.txt").write_text("\n".join(zipf_text([w.upper() for w in ranked], SYNTHETIC_WORDS, random)))
+def prepare_shared(bench):
+    bench.shell(f"python $ROOT/recipes/an4/prepare.py {bench.corpus('an4')} . && head -n 1 test.scp > one.scp")
 
 
-def run(bench):
-    if bench.corpora is None or not (bench.corpora / "librispeech").is_dir():
-        return
-    bench.shell(f"python '{ROOT}/recipes/librispeech/prepare.py' '{bench.corpora}' .")
-    bench.shell("for s in train dev; do mm-feats -S $s.scp -o features > $s.features; done")
-    train = "mm-train -I train.mlf -d dictionary.txt* --units triphone --speakers utt2spk -S train.features -o am"
-    bench.compare("Training triphones, LibriSpeech", 1, mmtk=train)
-    texts = [bench.folder / "train.mlf", *bench.corpora.glob("lm_text/*.txt*")]
-    write_language(bench.folder, texts)
-    bench.shell(f"mm-lm --vocab large.dict -o large.arpa synthetic.txt {' '.join(map(str, texts))}")
-    bench.shell('echo "one=$(head -n 1 dev.features)[0,99]" > one.features')
-    decode = "env MMTK_CACHE=cache mm-decode -m am -d large.dict --lm large.arpa"
-    bench.shell("env MMTK_CACHE=cache mm-decode -m am --lm trigram.arpa* -S one.features")
-    bench.compare("65,000 words: first start", 1, mmtk=f"{decode} -S one.features")
-    bench.compare("65,000 words: second start", 3, mmtk=f"{decode} -S one.features")
-    bench.compare("65,000 words: 684 s of speech", 1, mmtk=f"{decode} --speakers utt2spk -S dev.features")
+def prepare(bench, size):
+    vocabulary = {"short": 65, "usual": 6500, "tenfold": 65_000}[size]
+    generator, known = np.random.default_rng(0), read_dictionary(str(cmudict())).entries
+    words = generator.permutation(list(known))[:vocabulary].tolist()
+    bench.write("dict", (f"{word.upper()} {' '.join(own.phones)}" for word in words for own in known[word]))
+    bench.write("text", zipf_text([word.upper() for word in words], vocabulary * 85 // 20 * 20, generator))
+    bench.shell(f"mm-lm --vocab dict -o lm.arpa text && {_DECODE}")
+    bench.shell(f"mkdir -p kernels && ln -sf '{cache_folder()}'/*.kernel kernels")

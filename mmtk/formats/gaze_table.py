@@ -53,6 +53,7 @@ class TableOptions:
     screen: tuple[float, float] | None = None
     fractions: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)  # headings for fields, where ours do not match
+    keep_origin: bool = False  # most trackers write (0, 0) or (-1, -1) for a lost sample
 
 
 Fields = dict[tuple[str, str], int]  # columns by field and eye
@@ -182,7 +183,9 @@ class _Table:
     def _eye(self, prefix: str, eye: str) -> np.ndarray:
         x, y = self._numbers(f"{prefix}x", eye), self._numbers(f"{prefix}y", eye)
         # Trackers write a lost sample as the corner of the screen, or just beyond it.
-        lost = np.isnan(x) | np.isnan(y) | ((x == y) & ((x == 0) | (x == -1))) | (abs(x) + abs(y) > 3e4)
+        lost = np.isnan(x) | np.isnan(y) | (abs(x) + abs(y) > 3e4)
+        if not self.options.keep_origin:
+            lost |= (x == y) & ((x == 0) | (x == -1))
         lost |= self._holding("validity", eye, _INVALID)[self.rows]
         name, unit = plain_heading(self.headings[self.fields[f"{prefix}x", eye]])
         if self.options.fractions or _IN_FRACTIONS.search(name) or unit.endswith("norm"):

@@ -10,7 +10,7 @@ from mmtk.core.transcription import Label, Transcription
 from mmtk.formats.stream_lines import format_json, json_scores, json_times, json_words
 from mmtk.live.options import LatticeOptions
 from mmtk.live.recogniser import Result
-from mmtk.recogniser.filler import REJECT, SentenceScorer
+from mmtk.recogniser.rejection import REJECT, SentenceScorer
 from mmtk.search.hypotheses import nbest_labels
 from mmtk.search.spotting import Spotter
 

@@ -41,7 +41,7 @@ class Model:
     penalty: float = -10.0
     beam: float = 200.0
     temperature: float = 1.0
-    # For label models: a segment is rejected if its best class gains less than this on the background, for each frame.
+    # The best class or sentence is rejected if it gains less than this on any sounds at all, for each frame.
     rejection: float = 0.0
     habits: Habits = Habits()
     # After speaker-adaptive training: the same Gaussians, for features that have been fitted to their speaker.
@@ -100,7 +100,7 @@ def save_model(model: Model, path: str, outputs: Outputs) -> None:
 
 def save_weights(model: Model, path: str) -> None:
     """Changes only the decoder's settings in a folder, in one step."""
-    update_manifest(path, {"lm_scale": model.lm_scale, "penalty": model.penalty, "beam": model.beam})
+    update_manifest(path, {name: getattr(model, name) for name in ("lm_scale", "penalty", "beam", "rejection")})
 
 
 def load_model(path: str) -> Model:

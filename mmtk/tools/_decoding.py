@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from mmtk.formats.script import Source
     from mmtk.recogniser.decoder import Decoder
     from mmtk.recogniser.hearing import Hearing
+    from mmtk.recogniser.rejection import SentenceScorer
     from mmtk.recogniser.speller import Speller
     from mmtk.search.rescoring import Rescoring
     from mmtk.search.spaces import SearchSpace, Weights
@@ -228,6 +229,11 @@ class Session:
 
     def hear(self, source: Source) -> Hearing:
         return self.listener(source)._replace(bias=self.biases.of(source.id))
+
+    def sentence_scorer(self, threshold: float | None = None) -> SentenceScorer:
+        from mmtk.recogniser.rejection import SentenceScorer
+
+        return SentenceScorer(self.model, self.lexicon, self.weights, self.pruning, threshold)
 
     def remarks(self) -> str:
         """For the summary line."""

@@ -27,6 +27,8 @@ from mmtk.tools._common import (
 from mmtk.tools._convert_streams import replay, xdf
 from mmtk.tools._recognition import tier_option
 
+_escape_option = click.option("--escape", is_flag=True, help="Write letters outside ASCII as HTK's octal escapes.")
+
 
 @tool_group()
 def main() -> None:
@@ -133,6 +135,7 @@ def tracks(
     "--tier", "tiers", multiple=True, metavar="NAME", help="Keep this tier. In an MLF, several become levels."
 )
 @click.option("--confidences", is_flag=True, help="With --to ctm, write log posteriors as confidences.")
+@_escape_option
 @click.option(
     "-o",
     "--output",
@@ -141,7 +144,9 @@ def tracks(
     metavar="PATH",
     help="A file; for lab, textgrid, elan and audacity, a folder.",
 )
-def labels(run: Run, files: list[str], target: str, tiers: list[str], confidences: bool, output: str) -> str:
+def labels(
+    run: Run, files: list[str], target: str, tiers: list[str], confidences: bool, escape: bool, output: str
+) -> str:
     """Convert and join MLFs, .lab files, TextGrids, ELAN and Audacity files, CTM, `id words` and `words (id)` (trn).
 
     FILES may be folders, and PATH:TIER chooses a tier. TextGrid and ELAN files get every tier of every input: the
@@ -149,11 +154,15 @@ def labels(run: Run, files: list[str], target: str, tiers: list[str], confidence
     """
     from mmtk.formats import label_writers as writers
     from mmtk.formats.label_files import join_labels, label_paths, read_any_labels
+    from mmtk.formats.text import escape_non_ascii
     from mmtk.formats.tiers import split_tier
     from mmtk.tools._labels import each_utterance
 
     if confidences and target != "ctm":
         raise click.UsageError("--confidences goes with --to ctm")
+    if escape and target not in ("mlf", "lab"):
+        raise click.UsageError("--escape goes with --to mlf or lab")
+    spelt = escape_non_ascii if escape else str
     named = [writers.split_name(argument) for argument in files or ["-"]]
     run.outputs.protect(path for _, argument in named for path in label_paths(split_tier(argument)[0]))
     entries: dict[str, Any]
@@ -162,7 +171,7 @@ def labels(run: Run, files: list[str], target: str, tiers: list[str], confidence
     else:
         entries = dict(join_labels([read_any_labels(argument, tiers) for _, argument in named]))
     if target in writers.JOINT:
-        run.outputs.write(output, writers.format_joint(target, entries, confidences))
+        run.outputs.write(output, spelt(writers.format_joint(target, entries, confidences)))
         return f"converted {counted(len(entries), 'utterance')}"
     suffix, format_file = writers.SEPARATE[target]
     to_one_file = output == "-" or output.lower().endswith(suffix.lower())
@@ -171,7 +180,7 @@ def labels(run: Run, files: list[str], target: str, tiers: list[str], confidence
 
     def write(utterance: str) -> None:
         run.outputs.write(
-            output if to_one_file else path_in(output, utterance, suffix), format_file(entries[utterance])
+            output if to_one_file else path_in(output, utterance, suffix), spelt(format_file(entries[utterance]))
         )
 
     return f"converted {counted(len(list(each_utterance(run, write, entries))), 'utterance')}"
@@ -268,14 +277,16 @@ def network(run: Run, source: str, lm: bool, output: str) -> str:
 
 @tool("mm-convert dictionary -o dict english extra.txt", group=main)
 @click.argument("files", nargs=-1, required=True, type=DICTIONARY)
+@_escape_option
 @output_option
-def dictionary(run: Run, files: list[str], output: str) -> str:
+def dictionary(run: Run, files: list[str], escape: bool, output: str) -> str:
     """Join dictionaries in HTK's or CMU's style into one sorted HTK dictionary."""
     from mmtk.core.dictionary import merge_dictionaries
     from mmtk.formats.dictionary import format_dictionary, read_dictionary
+    from mmtk.formats.text import escape_non_ascii
 
     joined = merge_dictionaries([read_dictionary(path) for path in files])
-    run.outputs.write(output, format_dictionary(joined))
+    run.outputs.write(output, (escape_non_ascii if escape else str)(format_dictionary(joined)))
     return f"wrote {counted(len(joined.entries), 'word')}"
 
 

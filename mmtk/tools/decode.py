@@ -8,7 +8,7 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.batch.shards import Shard
-from mmtk.tools._common import OUTPUT, Number, Run, inputs_option, output_option, tool
+from mmtk.tools._common import ANY_NUMBER, OUTPUT, Number, Run, inputs_option, output_option, tool
 from mmtk.tools._decoding import Decoding, Session, decoding_options
 from mmtk.tools._live_search import stream_options, take_streaming
 from mmtk.tools._scaling import scaling_options, share_of
@@ -37,6 +37,13 @@ _CLASS_STRINGS = 100
     help="Keep alternatives this close to the best (natural log).  [default: up to 8 LM scales; for --nbest, the beam]",
 )
 @click.option("--class-scores", is_flag=True, help="Write a score file whose classes are the sentences and !REJECT.")
+@click.option(
+    "--rejection",
+    type=ANY_NUMBER,
+    metavar="X",
+    help="For --class-scores: what a sentence must gain on any sounds, in natural log a frame. Higher rejects more.  "
+    "[default: as stored, or -4.5]",
+)
 @stream_options
 @scaling_options
 @inputs_option
@@ -48,6 +55,7 @@ def main(
     lattices: str | None,
     lattice_beam: float | None,
     class_scores: bool,
+    rejection: float | None,
     shard: Shard | None,
     inputs: list[str],
     lists: list[str],
@@ -63,6 +71,8 @@ def main(
     streaming, given = take_streaming(decoding), Decoding(**decoding)
     if class_scores and (confidences or lattices):
         raise click.UsageError("--class-scores goes with neither --confidences nor --lattices")
+    if rejection is not None and not class_scores:
+        raise click.UsageError("--rejection needs --class-scores")
     whole, strings = bool(lattices or confidences), nbest or (_CLASS_STRINGS if class_scores else 1)
 
     def beam_of(session: Session) -> float | None:
@@ -71,14 +81,11 @@ def main(
     def prepare(session: Session) -> WordReport:
         from mmtk.live.options import LatticeOptions
         from mmtk.live.reports import SentenceReport, WordReport
-        from mmtk.recogniser.filler import SentenceScorer
 
         session.listen([])
         wanted = LatticeOptions(beam_of(session), 0 if whole else strings)
         if class_scores:
-            return SentenceReport(
-                wanted, SentenceScorer(session.model, session.lexicon, session.weights, session.pruning)
-            )
+            return SentenceReport(wanted, session.sentence_scorer(rejection))
         return WordReport(wanted if nbest or whole else None, strings, confidences)
 
     if streaming:
@@ -95,9 +102,7 @@ def main(
     session.listen(sources)
     decoder, beam = session.decoder, beam_of(session)
     if class_scores:
-        from mmtk.recogniser.filler import SentenceScorer
-
-        score_sentences = SentenceScorer(session.model, session.lexicon, session.weights, session.pruning)
+        score_sentences = session.sentence_scorer(rejection)
 
     def decode(source: Source) -> Transcription:
         hearing = session.hear(source)

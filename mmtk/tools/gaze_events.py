@@ -71,6 +71,7 @@ _FIELDS = ("x", "y", "pupil", "time", "start", "end", "duration", "trial", "mess
     help="The size of the screen in pixels.  [default: the file's]",
 )
 @click.option("--fractions", is_flag=True, help="Positions are fractions of the screen.")
+@click.option("--keep-origin", is_flag=True, help="In a table, (0, 0) and (-1, -1) are positions, not lost samples.")
 @click.option(
     "--origin",
     type=click.Choice(["top-left", "bottom-left", "centre"]),
@@ -109,6 +110,7 @@ def main(
     reach: float,
     screen: tuple[float, float] | None,
     fractions: bool,
+    keep_origin: bool,
     time_unit: str | None,
     columns: list[tuple[str, str]],
     changes: list[str],
@@ -137,7 +139,7 @@ def main(
     from mmtk.gaze.samples import Trace
 
     options, settings = Options(**choices), _settings(changes)
-    table_options = TableOptions(options.rate, time_unit, screen, fractions, dict(columns))
+    table_options = TableOptions(options.rate, time_unit, screen, fractions, dict(columns), keep_origin)
     if live:
         from mmtk.tools._live_gaze import follow_events, scene_of
 
@@ -183,7 +185,7 @@ def main(
 
     run.write_mlf(output, entries(), "lab")
     if rates and not counts["saccade"]:
-        run.say("warning: the eye never moves; check --degrees-per-pixel, and --fractions")
+        run.say("warning: the eye never moves; check --degrees-per-pixel, --fractions and --keep-origin")
     if areas and (bare := sorted(name for name in written if not areas.of(name))):
         run.say(f"warning: {areas_path} has no areas for {listing(bare, 5)}")
     found = ", ".join(counted(counts[kind], kind) for kind in ("fixation", "saccade", "blink"))

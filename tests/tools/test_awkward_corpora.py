@@ -259,3 +259,42 @@ def test_the_package_is_python_and_data_only():
     compiled = (".c", ".h", ".cc", ".cpp", ".pyx", ".so", ".o", ".a")
     shipped = [path for folder in ("mmtk", "lib", "recipes") for path in (ROOT / folder).rglob("*")]
     assert shipped and not [path for path in shipped if path.suffix in compiled]
+
+
+def test_letters_outside_ascii_are_escaped_on_request(sh):
+    sh.write("x.mlf", mlf_text(u="\\303\\251"))
+    sh.write("dict", "é e\n")
+    assert sh("mm-convert labels x.mlf").stdout == mlf_text(u="é")
+    assert sh("mm-convert labels --escape x.mlf").stdout == sh.read("x.mlf")
+    assert sh("mm-convert dictionary --escape dict").stdout == "\\303\\251 e\n"
+
+
+def test_fixations_are_half_open_and_the_last_is_kept(sh):
+    sh.write("u.csv", "x,y\n" + "0,0\n" * 100 + "9,9\n" * 100)
+    (events,) = sh.mlf("mm-gaze-events --rate 100 --degrees-per-pixel 1 --keep-origin u.csv")["u"]
+    assert names(events) == ["fixation", "saccade", "fixation"]
+    assert [event.start for event in events] == [0, *(event.end for event in events[:-1])]
+    assert events[-1].end == 20_000_000 and events[1].start <= 10_000_000 <= events[1].end
+
+
+def test_stamps_in_seconds_and_one_lost_eye_give_the_other_eye_and_the_rate(sh):
+    rows = (f"{0.006751 + n * 0.01:.6f},null,null,{5 + 100 * (n > 100)},5\n" for n in range(200))
+    sh.write("u.csv", "time,left_x,left_y,right_x,right_y\n" + "".join(rows))
+    done = sh("mm-gaze-events --degrees-per-pixel 0.1 u.csv")
+    assert "2 fixations" in done.stderr and "at 100 Hz" in done.stderr and "x 105.0" in done.stdout
+
+
+def test_gestures_are_spotted_in_a_recording_that_dropped_frames(sh):
+    random, shapes = np.random.default_rng(0), {"rise": (1, 0), "swing": (0, 1)}
+    bump = np.sin(np.linspace(0, np.pi, 30))[:, None] * 5
+    for name, order in (("a", ["rise", "swing"] * 3), ("b", ["swing", "rise"] * 3), ("new", ["rise", "swing"])):
+        frames = np.concatenate([part for label in order for part in (np.zeros((30, 2)), bump * shapes[label])])
+        rows = np.column_stack([np.arange(len(frames)) / 30, frames + random.normal(0, 0.1, frames.shape)])
+        kept = (random.random(len(rows)) > 0.2) | (np.arange(len(rows)) % (len(rows) - 1) == 0)
+        np.savetxt(sh.folder / f"{name}.csv", rows[kept], "%.4f", ",", header="time (s),x,y", comments="")
+        lines = (f"{(2 * n + 1) * 10**7} {(2 * n + 2) * 10**7} {label}\n" for n, label in enumerate(order))
+        sh.write(f"labels/{name}.lab", "".join(lines))
+    sh("mm-motion --rate 30 -o even a.csv b.csv | mm-train -I labels -o model")
+    (found,) = sh.mlf("mm-motion --rate 30 -o even new.csv | mm-decode -m model")["new"]
+    assert names(found) == ["rise", "swing"]
+    assert [time / 1e7 for label in found for time in label[1:3]] == pytest.approx([1, 2, 3, 4], abs=0.15)

@@ -76,7 +76,9 @@ def librispeech(bench):
         commands["pyctcdecode"] = f"{untuned} {PEER_WEIGHTS}"
         commands["pyctcdecode, beam of 10"] = f"{untuned} {PEER_WEIGHTS} beam_width=10"
         commands["pyctcdecode, its own weights"] = untuned
-    bench.shell(greedy)
+    # Kernels are compiled before anything is timed.
+    bench.write("warming.mlf", ["#!MLF!#", '"*"', "THE 1", "."])
+    bench.shell(f"{commands['mmtk']} --bias warming.mlf; rm -r cache/arrays")
     bench.compare("Posteriors of LibriSpeech test, trigram: first start", 1, mmtk=commands["mmtk"])
     bench.compare("Posteriors of LibriSpeech test, trigram", 3, **commands)
     for name, command in {**commands, "no language model": greedy}.items():

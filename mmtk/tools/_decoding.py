@@ -150,7 +150,7 @@ class Session:
                 raise click.UsageError("a neural model takes neither --g2p nor --transforms")
             self._speller = cast("Speller", self.lexicon)
 
-    def space(self) -> SearchSpace:
+    def space(self, stores: bool = True) -> SearchSpace:
         from mmtk.language.model import load_language_model
         from mmtk.language.networks import read_network
         from mmtk.search.lexicon import MissingModel
@@ -174,10 +174,10 @@ class Session:
                 self.lexicon = with_guesses(self.run, self.lexicon, model.vocabulary(), given.g2p, given.model_path)
             known = [word for word in model.vocabulary() if self.lexicon.spell(word)] if self.biases.words() else []
             dormant = self._new_words(known)
-            if self._speller and not (dormant or given.classes):
+            if (stores or self._speller) and not (dormant or given.classes):
                 from mmtk.recogniser.stored_search import stored_search
 
-                space = stored_search(given.lm, model, self.model.hmms, self._speller, self.weights)
+                space = stored_search(given.lm, model, self.model.hmms, self._speller or self.lexicon, self.weights)
             else:
                 space = ngram_space(model, self.lexicon, self.weights, dormant, spelt)
         except MissingModel:
@@ -225,7 +225,7 @@ class Session:
 
     def reweight(self, weights: Weights, widening: float) -> None:
         self.weights, self.pruning = weights, replace(self.pruning, beam=self.pruning.beam * widening)
-        self.decoder = self._decoder_for(self.space())
+        self.decoder = self._decoder_for(self.space(stores=False))
 
     def hear(self, source: Source) -> Hearing:
         return self.listener(source)._replace(bias=self.biases.of(source.id))

@@ -32,14 +32,20 @@ def summing(timing: Timing, weights: Sequence[float]) -> Combiner:
     return Combiner(_reach(timing), lambda cluster: list(filter(None, map(product, gather(timing, cluster, None)))))
 
 
-def trained(fuser: Fuser, paths: Sequence[str]) -> Combiner:
+def trained(fuser: Fuser, paths: Sequence[str], say: Callable[[str], None]) -> Combiner:
+    warned: set[str | None] = set()
     reach = _CONTINUOUS_REACH if fuser.switching else _reach(fuser.timing)
 
     def combine(cluster: list[list[Segment]]) -> list[Segment]:
         # The time before a cluster must not pass for a pause inside a segment, nor grow without end.
         origin = max(0, min(segment.start or 0 for own in cluster for segment in own) - 2 * reach)
         split = [part for own in cluster for part in fuser.slots.split({"": _moved(own, -origin)})]
-        fuser.check(split, paths)
+        try:
+            fuser.check(split, paths)
+        except UserError as error:
+            if error.path not in warned:
+                warned.add(error.path)
+                say(f"warning: {error}")
         return _moved(next(fuser([fuser.gather([stream[""] for stream in split], None)])), origin)
 
     return Combiner(reach, combine)

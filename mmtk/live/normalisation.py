@@ -15,8 +15,10 @@ from mmtk.recogniser.front_end import FrontEnd
 # Earlier utterances count for at most this many frames, so that the mean follows a new voice or room.
 _REMEMBERED_FRAMES = 2000
 _REMEMBERED_PEAKS = 5
-# Until its loudest sound has come, an utterance is taken to peak near the usual level, and well above its background.
-_BELOW_USUAL_DB, _ABOVE_BACKGROUND_DB = 3, 20
+# Until its loudest sound has come, an utterance is taken to peak near the usual level, and above its background by a
+# share of what lies between the model's silence and its peaks. Otherwise a quiet room would pass for loud speech.
+_BELOW_USUAL_DB, _DEPTH_SHARE = 3, 0.7
+_USUAL_DEPTH_DB = 30
 _BACKGROUND_SHARE = 0.1
 # What is worth searching again for: a rise of the peak, or a mean that rests on so many times as many frames.
 _NOTABLE_DB, _NOTABLE_GROWTH = 3, 1.3
@@ -32,20 +34,25 @@ class Levels(NamedTuple):
 
 
 class RunningFrontEnd:
-    def __init__(self, front_end: FrontEnd) -> None:
+    def __init__(self, front_end: FrontEnd, silence: np.ndarray | None = None) -> None:
+        """`silence` is the model's mean frame for it."""
         self._front_end, kind, settings = front_end, front_end.kind, front_end.settings
         self._width = static_width(kind, front_end.dimensions)
         self._energies = slice(self._width - kind.energy_count, self._width)
         is_audio = kind.base != USER.base
         self._scales_energy = is_audio and kind.has("E") and settings.normalise_energy
         self._per_decibel = self._calibrated() if is_audio else np.zeros(self._width)
-        self._totals, self._peaks = np.zeros(self._width + 1), deque[np.ndarray](maxlen=_REMEMBERED_PEAKS)
-        self._usual_peak = np.full(self._width, -np.inf)
         windows = (settings.delta_window, settings.acceleration_window, settings.third_window)
         projection = front_end.projection
         orders = (projection.width - 1) // self._width if projection else kind.derivative_count
         # How many frames on each side go into a frame.
         self.context = sum(windows[:orders]) + (projection.context if projection else 0)
+        self._least_range = _DEPTH_SHARE * self._depth(silence)[self._energies]
+        self.forget()
+
+    def forget(self) -> None:
+        self._totals, self._peaks = np.zeros(self._width + 1), deque[np.ndarray](maxlen=_REMEMBERED_PEAKS)
+        self._usual_peak = np.full(self._width, -np.inf)
 
     def measure(self, statics: np.ndarray) -> Levels:
         """Of an utterance so far, together with those before it."""
@@ -53,7 +60,7 @@ class RunningFrontEnd:
         highest, energies = statics.max(axis=0).astype(float), self._energies
         place = int(_BACKGROUND_SHARE * len(statics))
         background = np.partition(statics[:, energies], place, axis=0)[place]
-        least = np.maximum(background + _ABOVE_BACKGROUND_DB * self._per_decibel[energies], self._usual_peak[energies])
+        least = np.maximum(background + self._least_range, self._usual_peak[energies])
         highest[energies] = np.maximum(highest[energies], least)
         return Levels(totals[:-1] / totals[-1], highest, statics.min(axis=0), totals[-1])
 
@@ -87,6 +94,16 @@ class RunningFrontEnd:
         track = Track(rows[: len(statics)], 1, Kind(base, kind.qualifiers & {"0", "E", "Z"}))
         frames = convert(track, kind, front_end.settings).frames
         return front_end.projection(frames) if front_end.projection else frames
+
+    def _depth(self, silence: np.ndarray | None) -> np.ndarray:
+        """How far below the peak the steady sound lies whose frames come closest to the model's silence."""
+        usual = _USUAL_DEPTH_DB * self._per_decibel
+        if silence is None or not usual.any():
+            return usual
+        levels = Levels(-usual / 2, 0 * usual, -usual, _REMEMBERED_FRAMES)
+        start, *moved = (self((step - usual)[None], levels)[0] for step in np.eye(self._width + 1, self._width, -1))
+        steps = np.linalg.lstsq((np.array(moved) - start).T, silence - start)[0]
+        return np.asarray(np.clip(usual - steps, 0, 2 * abs(usual)))
 
     def _calibrated(self) -> np.ndarray:
         """What one decibel adds to each feature, whatever the analysis is."""

@@ -68,7 +68,7 @@ class Recogniser:
         self.decoder, self.lexicon, self.bias = decoder, lexicon, RunningBias()
         self.count = 0  # of utterances that have ended
         self._speaker, self._endpointing, self._gate = speaker, endpointing, Gate()
-        self._utterance = UtteranceSearch(lambda: self.decoder, speaker, self.bias, lattices)
+        self._utterance = UtteranceSearch(decoder, speaker, self.bias, lattices)
         self._wants_lattice, hmms = lattices is not None, speaker.model.hmms
         pauses = [hmms.units[name] for name in (lexicon.silence, SHORT_PAUSE) if name in hmms.units]
         self._silent_senones = {int(senone) for unit in pauses for senone in hmms.topology.senones_of(unit)}
@@ -91,6 +91,7 @@ class Recogniser:
     def take(self, block: Block) -> Iterator[Result]:
         frames, self._period = block.statics.frames, block.statics.period
         self._speaker.adapt(self.lexicon)
+        self._utterance.newest = self.decoder
         self._gate.take(block, self._now)
         self._statics = np.concatenate([self._statics, frames]) if self._now else frames
         self._audible, self._now = np.concatenate([self._audible, block.audible]), self._now + len(frames)

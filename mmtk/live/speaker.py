@@ -37,13 +37,22 @@ class _Fit(NamedTuple):
     background: Background
 
 
+def _mean_silence(model: Model) -> np.ndarray | None:
+    hmms, mixtures = model.hmms, model.hmms.mixtures
+    if model.silence is None or len(mixtures.stream_widths) > 1:
+        return None
+    own = np.isin(mixtures.owners, hmms.topology.senones_of(hmms.units[model.silence]))
+    return np.asarray(np.average(mixtures.means[own], axis=0, weights=mixtures.weights[own]))
+
+
 class Speaker:
     def __init__(self, model: Model, adapter: Adapter | None) -> None:
         self.model, self._adapter = model, adapter
+        self.front_end = RunningFrontEnd(model.front_end, _mean_silence(model))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.front_end = RunningFrontEnd(self.model.front_end)
+        self.front_end.forget()
         self._fit: _Fit | None = None
         self._heard: deque[_Utterance] = deque()
         self._fresh, self._is_due, self._is_doubted = 0, False, False

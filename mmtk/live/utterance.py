@@ -1,6 +1,5 @@
 """The search of one utterance under way. It starts again when what it had to assume turns out otherwise."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -25,13 +24,11 @@ _FIRST_VOICE_CHECK = 1.5 * TICKS_PER_SECOND
 
 
 class UtteranceSearch:
-    """`newest` gives the decoder, which a bias with new words may have replaced."""
+    """`newest` is the decoder for the next pass, which a bias with new words may replace."""
 
-    def __init__(
-        self, newest: Callable[[], Decoder], speaker: Speaker, bias: RunningBias, lattices: LatticeOptions | None
-    ) -> None:
-        self._newest, self._speaker, self._bias, self._lattices = newest, speaker, bias, lattices
-        self.decoder = newest()
+    def __init__(self, decoder: Decoder, speaker: Speaker, bias: RunningBias, lattices: LatticeOptions | None) -> None:
+        self._speaker, self._bias, self._lattices = speaker, bias, lattices
+        self.decoder = self.newest = decoder
         self.search = Search(self.decoder.task)
         self.begin(0, 1)
 
@@ -82,8 +79,8 @@ class UtteranceSearch:
         return None
 
     def _start_pass(self) -> None:
-        if self.decoder is not self._newest():
-            self.decoder = self._newest()
+        if self.decoder is not self.newest:
+            self.decoder = self.newest
             self.search = Search(self.decoder.task)
         task, self._offsets = self._bias.begin(self.decoder, self._origin)
         task = self._bias.updated(self.decoder, task)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,8 @@ def sole_stream(inputs: Iterable[str]) -> str:
         raise click.UsageError("--live reads one stream")
     if not paths and "-" in click.get_current_context().meta.get("inputs", []):
         raise click.UsageError("standard input can be read only once")
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("no input: pipe a stream in, or name one")
     return paths[0] if paths else "-"
 
 

@@ -198,7 +198,7 @@ def apply(
     if live:
         from mmtk.live.fusion import summing, trained
 
-        combiner = trained(fuser, scores) if fuser else summing(_timing(group, tolerance), factors)
+        combiner = trained(fuser, scores, run.say) if fuser else summing(_timing(group, tolerance), factors)
         return _follow(run, scores, combiner, wait, output)
     streams = _read(scores, fuser.method if fuser else "")
     if fuser:

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 # The first pass only has to tell roughly which sounds were said.
 _DRAFT_BEAM_SHARE, _DRAFT_ACTIVE_SHARE = 0.75, 0.25
+# No spelling path keeps up with the frames, so the right sentence may fall several letters behind a wrong one.
+_NEURAL_GRAMMAR_BEAMS = 4
 _WORRYING_SHARE = 0.07
 
 classes_option = click.option("--classes", type=INPUT, help="Lines of `CLASS [probability] word`, for --lm's classes.")
@@ -149,6 +151,8 @@ class Session:
             if given.g2p or given.transforms:
                 raise click.UsageError("a neural model takes neither --g2p nor --transforms")
             self._speller = cast("Speller", self.lexicon)
+            if given.grammar and given.beam is None:
+                self.pruning = replace(self.pruning, beam=self.pruning.beam * _NEURAL_GRAMMAR_BEAMS)
 
     def space(self, stores: bool = True) -> SearchSpace:
         from mmtk.language.model import load_language_model

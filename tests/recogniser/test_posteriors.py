@@ -151,6 +151,12 @@ def test_other_inputs_are_refused(sh):
     assert "holds no log posteriors" in told and "is audio" in told
 
 
+def test_a_grammars_sentence_survives_a_wrong_first_letter(sh):
+    store(sh, u="_B_A|CAT|TAB|_")
+    sh.write("grammar", "( TA CAT TAB | BA C C )")
+    assert words(sh, "--grammar grammar")["u"] == ["TA", "CAT", "TAB"]
+
+
 def test_a_word_scores_as_its_best_ctc_path(sh):
     shares = np.random.default_rng(0).dirichlet(np.ones(4), 6)
     edge = [{"|": 1}]

@@ -57,7 +57,7 @@ def kernel(function: Callable[Parameters, int]) -> Kernel[Parameters]:
 
 
 def _packer(annotation: Any) -> Packer:
-    """Arguments cross as 8-byte words: a number as itself, an array as its address and shape."""
+    """Arguments cross as 8-byte words: a number as itself, an array as the address of its object."""
     if annotation in (int, bool):
         return _pack_integer
     if annotation is float:
@@ -65,12 +65,11 @@ def _packer(annotation: Any) -> Packer:
     if hasattr(annotation, "_fields"):
         return _tuple_packer([_packer(field) for field in annotation.__annotations__.values()])
     dtype, ndim = np.dtype(annotation.__metadata__[0]), annotation.__metadata__[1]
-    pack_words = struct.Struct(f"{ndim + 1}Q").pack
 
     def pack_array(array: np.ndarray) -> bytes:
         if array.dtype != dtype or array.ndim != ndim or not array.flags.c_contiguous:
             raise TypeError(f"expected a contiguous {ndim}-d {dtype} array, not {array.ndim}-d {array.dtype}")
-        return pack_words(array.ctypes.data, *array.shape)
+        return _pack_integer(id(array))
 
     return pack_array
 

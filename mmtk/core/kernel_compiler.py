@@ -16,6 +16,7 @@ from mmtk.core.kernel_loader import ENTRY_SYMBOL, parameter_types
 
 # Without numba's runtime the code needs no symbol from numba, and arrays carry no reference counts.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_WORD = ir.IntType(64)
 
 
 def compile_kernel(function: Callable[..., int], check_bounds: bool) -> bytes:
@@ -57,11 +58,14 @@ def _unpacker(arguments_type: Any) -> Any:
     """An intrinsic that rebuilds the arguments from the words that `kernel` packed."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        block = builder.bitcast(values[0], ir.IntType(64).as_pointer())
-        words = (builder.load(builder.gep(block, [ir.IntType(32)(index)]), align=1) for index in itertools.count())
-        return _rebuild(context, builder, arguments_type, words)
+        return _rebuild(context, builder, arguments_type, _words_at(builder, builder.ptrtoint(values[0], _WORD)))
 
     return intrinsic(lambda typing_context, block: (arguments_type(block), generate))
+
+
+def _words_at(builder: Any, address: Any) -> Iterator[Any]:
+    first = builder.inttoptr(address, _WORD.as_pointer())
+    return (builder.load(builder.gep(first, [_WORD(index)]), align=1) for index in itertools.count())
 
 
 def _rebuild(context: Any, builder: Any, wanted: Any, words: Iterator[Any]) -> Any:
@@ -72,8 +76,11 @@ def _rebuild(context: Any, builder: Any, wanted: Any, words: Iterator[Any]) -> A
     if not isinstance(wanted, numba.types.Array):
         return context.cast(builder, next(words), numba.int64, wanted)
     array = context.make_array(wanted)(context, builder)
-    address = builder.inttoptr(next(words), array.data.type)
-    shape = [next(words) for _ in range(wanted.ndim)]
+    # In numpy's PyArrayObject, the data's address, the rank and the shape's address follow Python's own header.
+    fields = _words_at(builder, builder.add(next(words), _WORD(object.__basicsize__)))
+    data, _, lengths = itertools.islice(fields, 3)
+    address = builder.inttoptr(data, array.data.type)
+    shape = list(itertools.islice(_words_at(builder, lengths), wanted.ndim))
     item_size = context.get_constant(numba.intp, wanted.dtype.bitwidth // 8)
     strides = [item_size]
     for length in shape[:0:-1]:

@@ -1,28 +1,38 @@
 """Sixteen floats handled as one value, so that kernels work on sixteen frames at once.
 
 In a kernel a `Lanes` value is a SIMD register (see `lanes_llvm`), with + - * / against others and against numbers.
+Work that needs many values at hand uses narrow ones of eight, which fit AVX2's registers and cache.
 The numpy bodies here say what each operation means.
 """
 
 import numpy as np
 
-from mmtk.core.arrays import FloatMatrix, Index
+from mmtk.core.arrays import FloatMatrix, Floats, Index
 from mmtk.core.kernel import helper
 
-LANES = 16
+LANES, NARROW = 16, 8
 Lanes = np.ndarray
 _LN2 = 0.6931471805599453
 
 
-def lane_rows(count: int) -> np.ndarray:
-    """Zeroed rows for `load` and `store`, each on its own cache line."""
-    spare = np.zeros((count + 1) * LANES, np.float32)
+def lane_rows(count: int, width: int = LANES) -> np.ndarray:
+    """Zeroed rows for `load` and `store`, of which none straddles two cache lines."""
+    spare = np.zeros(count * width + LANES, np.float32)
     skip = -spare.ctypes.data % (4 * LANES) // 4
-    return spare[skip : skip + count * LANES].reshape(count, LANES)
+    return spare[skip : skip + count * width].reshape(count, width)
 
 
 def load(rows: FloatMatrix, row: Index) -> Lanes:
     return np.array(rows[row])
+
+
+def load_narrow(rows: FloatMatrix, row: Index) -> Lanes:
+    return np.array(rows[row])
+
+
+def load_columns(values: Floats, first: Index, step: int) -> tuple[Lanes, ...]:
+    """The columns of the narrow square whose rows start at `first` and lie `step` apart."""
+    return tuple(values[first + column + step * np.arange(NARROW)] for column in range(NARROW))
 
 
 def store(rows: FloatMatrix, row: Index, value: Lanes) -> None:
@@ -33,7 +43,11 @@ def splat(value: float) -> Lanes:
     return np.full(LANES, value, np.float32)
 
 
-def maximum(first: Lanes, second: Lanes) -> Lanes:
+def narrow_splat(value: float) -> Lanes:
+    return np.full(NARROW, value, np.float32)
+
+
+def maximum(first: Lanes, second: Lanes | float) -> Lanes:
     return np.where(first > second, first, second)
 
 
@@ -58,7 +72,7 @@ def binary_exponent(value: Lanes) -> Lanes:
 @helper
 def exp(value: Lanes) -> Lanes:
     """For values up to 88. Anything below -80 counts as -80, which keeps clear of slow subnormal numbers."""
-    value = maximum(value, splat(-80.0))
+    value = maximum(value, -80.0)
     twos = rounded(value * (1 / _LN2))
     x = value - twos * _LN2
     series = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))

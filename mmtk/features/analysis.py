@@ -12,7 +12,7 @@ from mmtk.core.track import Audio, Track
 from mmtk.features import prediction
 from mmtk.features.filterbank import mel_filters
 from mmtk.features.settings import Settings
-from mmtk.features.spectrum import Plan, analyse_frames, fft_tables
+from mmtk.features.spectrum import NO_ENERGY, RAW_ENERGY, SHAPED_ENERGY, Plan, analyse_frames, fft_tables
 
 _FILTERBANK_KINDS = ("MFCC", "FBANK", "MELSPEC", "PLP")
 _PREDICTION_KINDS = ("LPC", "LPREFC", "LPCEPSTRA")
@@ -75,7 +75,7 @@ class _Analyser:
             (np.hamming if settings.hamming else np.ones)(length).astype(np.float32),
             settings.remove_offset,
             settings.preemphasis,
-            settings.raw_energy,
+            (RAW_ENERGY if settings.raw_energy else SHAPED_ENERGY) if self.kind.has("E") else NO_ENERGY,
             len(bands) if base in _PREDICTION_KINDS else 0,
             *fft_tables(size),
             settings.power,
@@ -96,8 +96,8 @@ class _Analyser:
 
     def __call__(self, samples: np.ndarray) -> Track:
         analysed = analyse_frames(self.plan, samples)
-        statics = self._statics(analysed[:, :-1])
-        if self.kind.has("E"):
+        statics = self._statics(analysed[:, : len(self.plan.projection)])
+        if self.plan.energy != NO_ENERGY:
             statics = np.column_stack([statics, self._log_energy(analysed[:, -1])])
         return Track(np.ascontiguousarray(statics, np.float32), self.period, self.kind)
 

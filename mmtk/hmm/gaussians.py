@@ -9,7 +9,7 @@ from mmtk.core.hmmset import Mixtures
 from mmtk.core.kernel import helper
 from mmtk.core.lanes import LANES, Lanes, exp, lane_rows, load, log, maximum, splat, store
 
-# Dimensions are taken four at a time, into four sums, so that no multiply-add waits for the one before.
+# Dimensions are taken four at a time, into two sums: one would make each multiply-add wait, and four spill registers.
 _UNROLL = 4
 _IMPOSSIBLE = -1e30
 
@@ -36,6 +36,7 @@ class Block(NamedTuple):
     components: FloatMatrix  # the weighted log likelihoods of the last mixture scored
     scored_in: Longs  # for each senone, the block in which it was last scored
     number: Longs
+    wanted: Ints
 
 
 def prepare_gaussians(mixtures: Mixtures) -> Gaussians:
@@ -64,6 +65,7 @@ def new_block(gaussians: Gaussians) -> Block:
         lane_rows(int(np.diff(gaussians.starts).max())),
         np.zeros(senone_count, np.int64),
         np.zeros(1, np.int64),
+        np.zeros(senone_count, np.int32),
     )
 
 
@@ -85,12 +87,30 @@ def load_block(block: Block, frames: FloatMatrix, first: int) -> None:
 def senone_score(gaussians: Gaussians, block: Block, senone: Index, lane: int) -> float:
     if block.scored_in[senone] != block.number[0]:
         block.scored_in[senone] = block.number[0]
-        are_stored = gaussians.scales.shape[1] == 0
-        total = load(block.frames, senone) if are_stored else splat(0.0)
-        for stream in range(0 if are_stored else len(gaussians.stream_starts) - 1):
-            total += mixture_score(gaussians, block, senone, stream) * gaussians.stream_weights[senone, stream]
-        store(block.scores, senone, total)
+        _score_senone(gaussians, block, senone)
     return block.scores[senone, lane]
+
+
+@helper
+def score_senones(gaussians: Gaussians, block: Block, senones: Ints, nodes: Ints) -> None:
+    """Fills `block.scores` for the nodes' senones. The loops stay apart, so that each keeps its values in registers."""
+    number, count = block.number[0], 0
+    for node in nodes:
+        senone = np.uint32(senones[np.uint32(node)])
+        if block.scored_in[senone] != number:
+            block.scored_in[senone], block.wanted[np.uint32(count)] = number, senone
+            count += 1
+    for i in range(count):
+        _score_senone(gaussians, block, np.uint32(block.wanted[i]))
+
+
+@helper
+def _score_senone(gaussians: Gaussians, block: Block, senone: Index) -> None:
+    are_stored = gaussians.scales.shape[1] == 0
+    total = load(block.frames, senone) if are_stored else splat(0.0)
+    for stream in range(0 if are_stored else len(gaussians.stream_starts) - 1):
+        total += mixture_score(gaussians, block, senone, stream) * gaussians.stream_weights[senone, stream]
+    store(block.scores, senone, total)
 
 
 @helper
@@ -102,15 +122,15 @@ def mixture_score(gaussians: Gaussians, block: Block, senone: Index, stream: int
     best = splat(_IMPOSSIBLE)
     for component in range(count):
         scales, shifts = gaussians.scales[first + component], gaussians.shifts[first + component]
-        sum0 = sum1 = sum2 = sum3 = splat(0.0)
+        even = odd = splat(0.0)
         for group in range(groups):
             d = _UNROLL * group
             z0 = load(block.frames, offset + d) * scales[d] + shifts[d]
             z1 = load(block.frames, offset + d + 1) * scales[d + 1] + shifts[d + 1]
             z2 = load(block.frames, offset + d + 2) * scales[d + 2] + shifts[d + 2]
             z3 = load(block.frames, offset + d + 3) * scales[d + 3] + shifts[d + 3]
-            sum0, sum1, sum2, sum3 = sum0 + z0 * z0, sum1 + z1 * z1, sum2 + z2 * z2, sum3 + z3 * z3
-        score = gaussians.constants[first + component] - ((sum0 + sum1) + (sum2 + sum3))
+            even, odd = even + z0 * z0 + z2 * z2, odd + z1 * z1 + z3 * z3
+        score = gaussians.constants[first + component] - (even + odd)
         store(block.components, component, score)
         best = maximum(score, best)
     if count == 1:

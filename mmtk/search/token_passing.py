@@ -13,7 +13,7 @@ from mmtk.core.arrays import Doubles, FloatMatrix, Ints, Longs
 from mmtk.core.containers import FULL, Numbering
 from mmtk.core.kernel import helper, kernel
 from mmtk.core.lanes import LANES
-from mmtk.hmm.gaussians import Block, Gaussians, load_block, senone_score
+from mmtk.hmm.gaussians import Block, Gaussians, load_block, score_senones
 from mmtk.language.automaton import Automaton
 from mmtk.language.bias import NO_BIAS, PASSED_OVER, Bias, weight_at
 from mmtk.language.history import extend_history, split_history
@@ -39,7 +39,8 @@ class Tokens(NamedTuple):
     histories: Ints
     traces: Ints
     scores: Doubles
-    links: Ints  # chains the tokens of one history; 0 ends a chain, so links are indices plus one
+    # Chains the nulls or word ends of one history; 0 ends a chain, so links are indices plus one. Otherwise spare.
+    links: Ints
 
 
 class Workspace(NamedTuple):
@@ -76,9 +77,10 @@ def advance(task: Task, work: Workspace, block: Block, frames: FloatMatrix, beam
         if status == DONE and t < len(frames):
             if t % LANES == 0:
                 load_block(block, frames, t)
-            status = _enter_states(task.graph, work)
+            node_beam = _node_beam(task, work, beam)
+            status = _enter_states(task.graph, work, node_beam)
             if status >= 0:
-                status = _score_and_prune(task, work, block, status, t % LANES, beam, max_active)
+                status = _score_and_prune(task, work, block, status, t % LANES, beam, node_beam, max_active)
         if status == DONE and work.traces.counts[OVERFLOWED]:
             status = TRACES_FULL
         if status != DONE:
@@ -127,22 +129,32 @@ def _offer(
 
 
 @helper
-def _pass_on(
-    graph: Graph, work: Workspace, origin: Tokens, token: int, to_nulls: int, first: int, unread: int, count: int
+def _pass_to_junctions(
+    graph: Graph, work: Workspace, origin: Tokens, token: int, first: int, unread: int, count: int
 ) -> int:
-    """Offers one token along its arcs to junctions or to states. Returns the new count, or TOKENS_FULL."""
-    receivers = work.nulls if to_nulls else work.fresh
+    """Returns the new count, or TOKENS_FULL."""
     place = np.uint32(token)
-    group = 2 * np.uint32(origin.nodes[place]) + to_nulls
+    group = 2 * np.uint32(origin.nodes[place]) + 1
     first_arc, end_arc = np.uint32(graph.arc_starts[group]), np.uint32(graph.arc_starts[group + 1])
-    if count + np.int64(end_arc - first_arc) > len(receivers.nodes):
+    if count + np.int64(end_arc - first_arc) > len(work.nulls.nodes):
         return TOKENS_FULL
     history, trace, score = origin.histories[place], origin.traces[place], origin.scores[place]
     threshold = work.limits[THRESHOLD]
     for arc in range(first_arc, end_arc):
         moved = score + graph.arc_weights[arc]
         if moved > threshold:
-            count = _offer(graph, work, receivers, first, unread, count, graph.arc_targets[arc], history, trace, moved)
+            count = _offer(graph, work, work.nulls, first, unread, count, graph.arc_targets[arc], history, trace, moved)
+    return count
+
+
+@helper
+def _list_leavers(graph: Graph, work: Workspace) -> int:
+    """Lists in `live.links` the live tokens that have arcs to junctions, and returns their number."""
+    live, count = work.live, 0
+    for token in range(work.counts[LIVE]):
+        group = 2 * np.uint32(live.nodes[token]) + 1
+        live.links[np.uint32(count)] = token
+        count += graph.arc_starts[group + 1] > graph.arc_starts[group]
     return count
 
 
@@ -151,15 +163,16 @@ def _reach_junctions(task: Task, work: Workspace, beam: float) -> int:
     """First from the live tokens; then, under their new histories, from the word ends that this found."""
     live, ends, nulls = work.live, work.word_ends, work.nulls
     work.counts[WORD_ENDS] = 0
-    count = token = 0
+    leavers, leaver_count = live.links, _list_leavers(task.graph, work)
+    count = leaver = 0
     end = round_end = rounds = 0
     while True:
         first = scored_until = count
-        if token < work.counts[LIVE]:
-            history = live.histories[token]
-            while token < work.counts[LIVE] and live.histories[token] == history and count >= 0:
-                count = _pass_on(task.graph, work, live, token, 1, first, first, count)
-                token += 1
+        if leaver < leaver_count:
+            history = live.histories[leavers[leaver]]
+            while leaver < leaver_count and live.histories[leavers[leaver]] == history and count >= 0:
+                count = _pass_to_junctions(task.graph, work, live, leavers[leaver], first, first, count)
+                leaver += 1
         elif end < round_end:
             history = ends.histories[end]
             link, work.chain_heads[history] = work.chain_heads[history], 0
@@ -225,7 +238,7 @@ def _close(task: Task, work: Workspace, first: int, scored_until: int, count: in
             trace = record(work.traces, node, work.counts[FRAME], trace, earned, weight, score - work.limits[THRESHOLD])
         passed.scores[token], passed.traces[token], passed.links[token] = score, trace, 0 if goes_on else -1
         if goes_on:
-            count = _pass_on(graph, work, passed, token, 1, first, token + 1, count)
+            count = _pass_to_junctions(graph, work, passed, token, first, token + 1, count)
         token += 1
     return count
 
@@ -245,34 +258,89 @@ def _name_word(task: Task, work: Workspace, node: int, history: int) -> tuple[in
 
 
 @helper
-def _enter_states(graph: Graph, work: Workspace) -> int:
+def _enter_states(graph: Graph, work: Workspace, node_beam: float) -> int:
     """Fills `work.fresh`, history by history. Returns its count, or TOKENS_FULL."""
     live, nulls = work.live, work.passed
+    if node_beam < np.inf:
+        # Whatever these would start would be pruned at once.
+        for i in range(work.counts[NULLS]):
+            nulls.scores[i] = nulls.scores[i] if nulls.links[i] == 0 else -np.inf
+        _prune_within_nodes(work, nulls, work.counts[NULLS], node_beam)
     for i in range(work.counts[NULLS]):
-        node = nulls.nodes[i]
-        if nulls.links[i] == 0 and graph.arc_starts[2 * node + 1] > graph.arc_starts[2 * node]:
+        group = 2 * np.uint32(nulls.nodes[i])
+        if (
+            (nulls.links[i] == 0)
+            & (nulls.scores[i] > -np.inf)
+            & (graph.arc_starts[group + 1] > graph.arc_starts[group])
+        ):
             nulls.links[i], work.chain_heads[nulls.histories[i]] = work.chain_heads[nulls.histories[i]], i + 1
     count = token = null = 0
     while count >= 0 and (token < work.counts[LIVE] or null < work.counts[NULLS]):
         first = count
         if token < work.counts[LIVE]:
             history = live.histories[token]
-            while token < work.counts[LIVE] and live.histories[token] == history and count >= 0:
-                count = _pass_on(graph, work, live, token, 0, first, first, count)
-                token += 1
+            token, count = _move_group(graph, work, token, count)
         else:
             history = nulls.histories[null]
             null += 1
         link, work.chain_heads[history] = work.chain_heads[history], 0
         while link and count >= 0:
-            count = _pass_on(graph, work, nulls, link - 1, 0, first, first, count)
+            arcs = graph.arc_starts[2 * nulls.nodes[link - 1] :]
+            count = _pass_to_states(graph, work, nulls, link - 1, arcs[0], arcs[1], first, count)
             link = nulls.links[link - 1]
     return count
 
 
 @helper
+def _move_group(graph: Graph, work: Workspace, token: int, first: int) -> tuple[int, int]:
+    """Moves the live tokens of one history. Returns the token after them, and the new count or TOKENS_FULL.
+
+    A state's first arc is nearly always its loop. Taken before all other arcs, loops meet no rival.
+    """
+    live, fresh = work.live, work.fresh
+    live_count, history = work.counts[LIVE], live.histories[token]
+    if first + live_count - token > len(fresh.nodes):
+        return token, TOKENS_FULL
+    count, first_token, first_arcs, end_arcs = first, token, live.links, fresh.links
+    while token < live_count and live.histories[np.uint32(token)] == history:
+        source, place = np.uint32(token), np.uint32(count)
+        node, trace, score = live.nodes[source], live.traces[source], live.scores[source]
+        arc, end = (
+            np.uint32(graph.arc_starts[2 * np.uint32(node)]),
+            np.uint32(graph.arc_starts[2 * np.uint32(node) + 1]),
+        )
+        if arc < end and graph.arc_targets[arc] == node:
+            fresh.nodes[place], fresh.histories[place], work.slots[np.uint32(node)] = node, history, count
+            fresh.traces[place], fresh.scores[place] = trace, score + graph.arc_weights[arc]
+            count, arc = count + 1, np.uint32(arc + 1)
+        first_arcs[source], end_arcs[source] = arc, end
+        token += 1
+    for i in range(np.uint32(first_token), np.uint32(token)):
+        if count >= 0:
+            count = _pass_to_states(graph, work, live, i, first_arcs[i], end_arcs[i], first, count)
+    return token, count
+
+
+@helper
+def _pass_to_states(
+    graph: Graph, work: Workspace, origin: Tokens, token: int, first_arc: int, end_arc: int, first: int, count: int
+) -> int:
+    """Returns the new count, or TOKENS_FULL."""
+    place = np.uint32(token)
+    if count + end_arc - first_arc > len(work.fresh.nodes):
+        return TOKENS_FULL
+    history, trace, score = origin.histories[place], origin.traces[place], origin.scores[place]
+    threshold = work.limits[THRESHOLD]
+    for arc in range(np.uint32(first_arc), np.uint32(end_arc)):
+        moved = score + graph.arc_weights[arc]
+        if moved > threshold:
+            count = _offer(graph, work, work.fresh, first, first, count, graph.arc_targets[arc], history, trace, moved)
+    return count
+
+
+@helper
 def _score_and_prune(
-    task: Task, work: Workspace, block: Block, count: int, lane: int, beam: float, max_active: int
+    task: Task, work: Workspace, block: Block, count: int, lane: int, beam: float, node_beam: float, max_active: int
 ) -> int:
     fresh, live = work.fresh, work.live
     if task.trace_states:
@@ -282,38 +350,44 @@ def _score_and_prune(
                 fresh.traces[i] = record(work.traces, node, work.counts[FRAME], trace, fresh.scores[i], 0.0, 0.0)
     if work.traces.counts[OVERFLOWED]:
         return TRACES_FULL
+    if node_beam < np.inf:
+        _prune_within_nodes(work, fresh, count, node_beam)
+    score_senones(task.gaussians, block, task.graph.senones, fresh.nodes[:count])
     best = -np.inf
     for i in range(count):
-        senone = np.uint32(task.graph.senones[np.uint32(fresh.nodes[i])])
-        fresh.scores[i] += senone_score(task.gaussians, block, senone, lane)
-        best = fresh.scores[i] if fresh.scores[i] > best else best
-    if len(task.language_model.backoff_targets) > 1 or len(task.bias.symbols):
-        node_beam = max(beam * _NODE_BEAM_SHARE, task.lm_scale * _LEAST_NODE_BEAM)
-        _prune_within_nodes(work, count, max(node_beam, work.limits[LATTICE_BEAM] * _LATTICE_SHARE))
+        node = np.uint32(fresh.nodes[i])
+        fresh.scores[i] = score = fresh.scores[i] + block.scores[np.uint32(task.graph.senones[node]), np.uint32(lane)]
+        best = score if score > best else best
     threshold = best - beam
     if 0 < max_active < count:
         threshold = _histogram_threshold(work, count, best, threshold, max_active)
     kept = 0
     for i in range(count):
-        place = np.uint32(kept)
-        live.nodes[place], live.histories[place] = fresh.nodes[i], fresh.histories[i]
-        live.traces[place], live.scores[place] = fresh.traces[i], fresh.scores[i]
-        kept += fresh.scores[i] > threshold
+        place, token = np.uint32(kept), (fresh.nodes[i], fresh.histories[i], fresh.traces[i], fresh.scores[i])
+        live.nodes[place], live.histories[place], live.traces[place], live.scores[place] = token
+        kept += token[3] > threshold
     work.counts[LIVE], work.limits[THRESHOLD] = kept, threshold
     work.counts[FRAME] += 1
     return DONE
 
 
 @helper
-def _prune_within_nodes(work: Workspace, count: int, beam: float) -> None:
-    fresh, bests = work.fresh, work.node_bests
+def _node_beam(task: Task, work: Workspace, beam: float) -> float:
+    if len(task.language_model.backoff_targets) == 1 and len(task.bias.symbols) == 0:
+        return np.inf
+    return max(beam * _NODE_BEAM_SHARE, task.lm_scale * _LEAST_NODE_BEAM, work.limits[LATTICE_BEAM] * _LATTICE_SHARE)
+
+
+@helper
+def _prune_within_nodes(work: Workspace, tokens: Tokens, count: int, beam: float) -> None:
+    nodes, scores, bests = tokens.nodes, tokens.scores, work.node_bests
     for i in range(count):
-        node = np.uint32(fresh.nodes[i])
-        bests[node] = fresh.scores[i] if fresh.scores[i] > bests[node] else bests[node]
+        node = np.uint32(nodes[i])
+        bests[node] = scores[i] if scores[i] > bests[node] else bests[node]
     for i in range(count):
-        fresh.scores[i] = fresh.scores[i] if fresh.scores[i] >= bests[np.uint32(fresh.nodes[i])] - beam else -np.inf
+        scores[i] = scores[i] if scores[i] >= bests[np.uint32(nodes[i])] - beam else -np.inf
     for i in range(count):
-        bests[np.uint32(fresh.nodes[i])] = -np.inf
+        bests[np.uint32(nodes[i])] = -np.inf
 
 
 @helper

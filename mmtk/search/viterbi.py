@@ -18,6 +18,7 @@ from mmtk.search.traces import NO_TRACE, RECORDS, Traces, drop_dead_traces, list
 MOST_TOKENS = 1 << 23
 MOST_TRACES = 1 << 26
 _TRACES_FOR_A_TOKEN = 16
+_STAGGER = 112
 _PLENTY_OF_TRACES, _LEAST_LATTICE_SCALES = 500_000, 3.0
 
 
@@ -184,12 +185,11 @@ def check_length(graph: Graph, start: int, end: int, frame_count: int, subject: 
 
 
 def _token_buffers(capacity: int) -> tuple[Tokens, Tokens, Tokens, Tokens, Tokens]:
-    def buffer() -> Tokens:
-        nodes, histories, traces, links = np.empty((4, capacity), np.int32)
-        return Tokens(nodes, histories, traces, np.empty(capacity), links)
-
-    nulls = buffer()
-    return buffer(), buffer(), nulls, nulls._replace(scores=np.empty(capacity)), buffer()
+    # Columns that lay a whole number of pages apart would compete for the same few lines of the processor's cache.
+    integers = np.empty((4, 4, capacity + _STAGGER), np.int32)[:, :, :capacity]
+    scores = np.empty((5, capacity + _STAGGER))[:, :capacity]
+    live, fresh, nulls, ends = (Tokens(own[0], own[1], own[2], scores[i], own[3]) for i, own in enumerate(integers))
+    return live, fresh, nulls, nulls._replace(scores=scores[4]), ends
 
 
 def _copy(old: tuple[np.ndarray, ...], new: tuple[np.ndarray, ...]) -> None:

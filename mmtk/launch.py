@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -24,6 +25,9 @@ def _run(name: str) -> None:
 
 
 def main() -> None:
+    # Until a tool has work to tidy up, Ctrl-C should end it without a traceback.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Threads share out utterances, and a pool of BLAS threads would only spin and slow the start.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"

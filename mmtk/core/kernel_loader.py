@@ -13,6 +13,7 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
+from mmtk.core.partials import partial_file
 from mmtk.core.resources import cache_folder
 
 ENTRY_SYMBOL = "mmtk_entry"
@@ -100,14 +101,12 @@ def _read_cached(path: Path) -> bytes | None:
 
 def _write_cached(path: Path, code: bytes) -> None:
     """Processes that race to fill the cache each rename a whole file into place."""
-    partial = path.with_name(f".{path.name}.{os.urandom(8).hex()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        try:
-            partial.write_bytes(hashlib.sha256(code).digest() + code)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with partial_file(str(path)) as (partial, descriptor):
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(hashlib.sha256(code).digest() + code)
+            os.replace(partial, path)
     except OSError as error:
         _warn_once(f"cannot keep compiled code in {path.parent} ({error.strerror}), so every start is slow")
 

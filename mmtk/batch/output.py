@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from mmtk.batch.guard import InputGuard
 from mmtk.core.errors import UserError, excerpt
-from mmtk.core.partials import partial_file, partial_folder
+from mmtk.core.partials import partial_file, partial_folder, write_unnamed_first
 
 _LONGEST_NAME = 255
 
@@ -74,6 +74,8 @@ class Outputs(InputGuard):
                 os.replace(partial, target)
 
     def write(self, path: str, content: bytes | str | Iterable[str]) -> None:
+        if isinstance(content, bytes) and path != "-" and write_unnamed_first(path, content):
+            return
         with self.open(path) as stream:
             for piece in [content] if isinstance(content, bytes | str) else content:
                 stream.write(piece if isinstance(piece, bytes) else encode(piece))

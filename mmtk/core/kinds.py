@@ -25,7 +25,7 @@ class Kind(NamedTuple):
 
     @property
     def code(self) -> int:
-        return BASES.index(self.base) + sum(QUALIFIER_BITS[q] for q in self.qualifiers)
+        return BASES.index(self.base) + sum(map(QUALIFIER_BITS.__getitem__, self.qualifiers))
 
     @property
     def derivative_count(self) -> int:

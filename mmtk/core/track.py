@@ -48,6 +48,9 @@ class Audio(NamedTuple):
 
 def check_values(values: np.ndarray) -> None:
     """Refuses NaN, infinity and absurd sizes, so that no kernel meets them."""
+    # The sum of squares settles the usual case in one quick pass.
+    if np.vdot(values, values) <= LARGEST_VALUE**2 and values.dtype.kind == "f":
+        return
     if values.size and not (values.min() >= -LARGEST_VALUE and values.max() <= LARGEST_VALUE):
         where = np.argwhere(~(np.abs(values) <= LARGEST_VALUE))[0]
         raise UserError(

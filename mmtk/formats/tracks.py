@@ -14,6 +14,7 @@ from mmtk.formats.script import Source
 from mmtk.formats.text import read_text
 
 KALDI_FRAME_RATE = 100.0
+_READ_AT_ONCE = 2 << 20
 TRACK_SUFFIXES = {"htk": ".htk", "csv": ".csv", "wav": ".wav"}
 
 
@@ -44,17 +45,18 @@ def _read_whole(source: Source, rate: float | None) -> Audio | Track:
 
         return parse_csv_track(read_text(source.path), rate)
     with open(source.path, "rb", buffering=0) as stream:
-        head, size = stream.read(HEADER_SIZE), os.fstat(stream.fileno()).st_size
-        if sample_rate := plain_wav_rate(head, size):
-            return Audio(
-                np.frombuffer(stream.readall(), "<i2", (size - HEADER_SIZE) // 2).astype(np.float32), sample_rate
-            )
-        if not read_header(head, size):
+        size = os.fstat(stream.fileno()).st_size
+        head = stream.read(size if 0 < size <= _READ_AT_ONCE else HEADER_SIZE)
+        sample_rate = plain_wav_rate(head, size)
+        if not (sample_rate or read_header(head, size)):
             from mmtk.formats.audio import read_audio
 
             if audio := read_audio(source.path):
                 return audio
-        track = parse_parameters(head + stream.readall())
+        data = head if len(head) == size else head + stream.readall()
+    if sample_rate:
+        return Audio(np.frombuffer(data, "<i2", (size - HEADER_SIZE) // 2, HEADER_SIZE).astype(np.float32), sample_rate)
+    track = parse_parameters(data)
     return Audio(track.frames.ravel(), _sample_rate(track.period)) if track.kind.base == "WAVEFORM" else track
 
 

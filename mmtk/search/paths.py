@@ -31,10 +31,10 @@ def word_steps(path: list[Step], network: UnitNetwork) -> list[Step]:
 def word_labels(path: list[Step], network: UnitNetwork, period: int) -> list[Label]:
     """A word's score runs from the end of whatever came before it, so it includes its language-model score."""
     labels, spellings, named = [], network.table.spellings, network.junctions.spellings.item
-    start, reached = 0, 0.0
-    for (node, *_), (_, frame, score, _) in zip(path[::2], path[1::2], strict=True):
-        if output := spellings[named(named_junction(node))].output:
-            labels.append(Label(output, start * period, frame * period, score - reached))
+    start, reached, steps = 0, 0.0, iter(path)
+    for naming, (_, frame, score, _) in zip(steps, steps, strict=True):
+        if output := spellings[named(named_junction(naming[0]))].output:
+            labels.append(as_label((output, start * period, frame * period, score - reached, ())))
         start, reached = frame, score
     return labels
 

@@ -89,6 +89,19 @@ def advance(task: Task, work: Workspace, block: Block, frames: FloatMatrix, beam
     return DONE
 
 
+@kernel
+def list_arrivals(task: Task, work: Workspace, end: int) -> int:
+    """Puts in `work.fresh` the paths that are at a junction, without credit for unfinished phrases. Counts them."""
+    passed, count = work.passed, 0
+    for i in range(work.counts[NULLS]):
+        if passed.nodes[i] == end and passed.links[i] >= 0:
+            credit = task.bias.credits[split_history(task.language_model, work.pairs, passed.histories[i])[1]]
+            work.fresh.traces[count] = passed.traces[i]
+            work.fresh.scores[count] = passed.scores[i] - task.lm_scale * credit
+            count += 1
+    return count
+
+
 @helper
 def _offer(
     graph: Graph,

@@ -8,13 +8,15 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mmtk.core.arrays import Doubles, Floats, Ints, Longs
+from mmtk.core.arrays import DoubleMatrix, Doubles, Floats, IntMatrix, Ints, Longs
+from mmtk.core.containers import FULL
 from mmtk.core.kernel import helper, kernel
 
 NO_TRACE = -1
 JOIN = -1
 # Indices into `Traces.counts`.
 RECORDS, OVERFLOWED = range(2)
+STEP = np.dtype([("node", np.int32), ("frame", np.int32), ("score", float), ("lead", float)])
 Nodes = TypeVar("Nodes", int, np.ndarray)
 
 
@@ -89,11 +91,14 @@ def wins_tie(traces: Traces, words: Ints, trace: int, rival: int) -> bool:
 
 
 @kernel
-def list_path(traces: Traces, last: int, path: Ints) -> int:
-    """Lists the records of the best path, last first, and returns their number."""
+def list_path(traces: Traces, last: int, places: IntMatrix, values: DoubleMatrix) -> int:
+    """Lists the best path, last first, in two views of an array of STEP. Returns its length, or FULL."""
     length = 0
     while last != NO_TRACE:
-        path[length] = last
+        if length == len(places):
+            return FULL
+        places[length, 0], places[length, 1] = traces.nodes[last], traces.frames[last]
+        values[length, 1], values[length, 2] = traces.scores[last], traces.leads[last]
         length += traces.nodes[last] != JOIN
         last = traces.previous[last]
     return length

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mmtk.core.context import ContextTree
-from mmtk.core.network import NO_WORD, NetworkBuilder
+from mmtk.core.network import NO_WORD, WordNetwork
 from mmtk.core.transcription import SENTENCE_END, SENTENCE_START
 from mmtk.search.lexicon import Lexicon
 from mmtk.search.spelling import spell_network
@@ -22,15 +22,15 @@ class TranscriptNetwork(NamedTuple):
 
 
 def transcript_network(transcripts: list[list[str]], lexicon: Lexicon) -> TranscriptNetwork:
-    builder = NetworkBuilder()
-    firsts, lasts = [], []
+    arcs, numbers, firsts, lasts = list[tuple[int, int, int, float]](), dict[str | None, int]({None: NO_WORD}), [], [-1]
     for words in transcripts:
-        firsts.append(builder.node())
-        for word in _with_edges(words, lexicon) or [None]:
-            builder.arc(builder.node_count - 1, builder.node(), word)
-        lasts.append(builder.node_count - 1)
-    network = spell_network(builder.build(0, NO_WORD), lexicon)
-    return TranscriptNetwork(network, network.entries[firsts].tolist(), network.exits[lasts].tolist())
+        firsts.append(lasts[-1] + 1)
+        said = enumerate(_with_edges(words, lexicon) or [None], firsts[-1])
+        arcs += [(node, node + 1, numbers.setdefault(word, len(numbers) - 1), 0.0) for node, word in said]
+        lasts.append(arcs[-1][1])
+    vocabulary = [word for word in numbers if word is not None]
+    network = spell_network(WordNetwork(vocabulary, arcs, lasts[-1] + 1, 0, NO_WORD), lexicon)
+    return TranscriptNetwork(network, network.entries[firsts].tolist(), network.exits[lasts[1:]].tolist())
 
 
 def _with_edges(words: list[str], lexicon: Lexicon) -> list[str | None]:

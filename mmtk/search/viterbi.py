@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmtk.core.containers import new_numbering
+from mmtk.core.containers import FULL, new_numbering
 from mmtk.core.errors import UserError
 from mmtk.hmm.gaussians import check_frames, new_block
 from mmtk.search import token_passing
 from mmtk.search.graph import Graph, frames_to_reach
 from mmtk.search.options import Pruning
 from mmtk.search.token_passing import FRAME, LATTICE_BEAM, LIVE, NULLS, PERIOD, THRESHOLD, Task, Tokens, Workspace
-from mmtk.search.traces import NO_TRACE, RECORDS, Traces, drop_dead_traces, list_path, new_traces
+from mmtk.search.traces import NO_TRACE, RECORDS, STEP, Traces, drop_dead_traces, list_path, new_traces
 
 MOST_TOKENS = 1 << 23
 MOST_TRACES = 1 << 26
@@ -55,7 +55,7 @@ class Search:
             np.zeros(5, np.int64),
             np.zeros(2),
         )
-        self._spare = np.empty(trace_capacity, np.int32)
+        self._steps = _step_buffer(1 << 8)
 
     @property
     def traces(self) -> Traces:
@@ -94,14 +94,8 @@ class Search:
 
     def arrivals(self, end: int) -> tuple[np.ndarray, np.ndarray]:
         """The last traces and the scores of the paths that are at a junction, without credit for unfinished phrases."""
-        passed, count = self._work.passed, self._work.counts[NULLS]
-        tokens = ((passed.nodes[:count] == end) & (passed.links[:count] >= 0)).nonzero()[0]
-        scores = passed.scores[tokens]
-        if len(self.task.bias.symbols):
-            pairs = passed.histories[tokens] - len(self.task.language_model.backoff_targets)
-            states = self._work.pairs.keys[pairs[pairs >= 0]] >> 32
-            scores[pairs >= 0] -= self.task.lm_scale * self.task.bias.credits[states]
-        return passed.traces[tokens], scores
+        count, found = token_passing.list_arrivals(self.task, self._work, end), self._work.fresh
+        return found.traces[:count].copy(), found.scores[:count].copy()
 
     def path_to(self, end: int) -> list[Step] | None:
         lasts, scores = self.arrivals(end)
@@ -116,10 +110,9 @@ class Search:
         return int(live.nodes[best]), self._path(int(live.traces[best]))
 
     def _path(self, last: int) -> list[Step]:
-        traces = self.traces
-        path = self._spare[: list_path(traces, last, self._spare)][::-1].astype(np.intp)
-        columns = (traces.nodes, traces.frames, traces.scores, traces.leads)
-        return list(map(_as_step, zip(*[column[path].tolist() for column in columns], strict=True)))
+        while (length := list_path(self._work.traces, last, *self._steps[1:])) == FULL:
+            self._steps = _step_buffer(4 * len(self._steps[0]))
+        return list(map(_as_step, reversed(self._steps[0][:length].tolist())))
 
     def scores_at(self, ends: np.ndarray) -> np.ndarray:
         passed, count = self._work.passed, self._work.counts[NULLS]
@@ -156,13 +149,14 @@ class Search:
 
     def _make_room_for_traces(self, stuck: bool) -> None:
         old = self.traces
-        live, lags = self._work.live.traces[: self._work.counts[LIVE]], np.empty(len(old.nodes), np.float32)
-        drop_dead_traces(old, live, self.lattice_beam, lags, self._spare)
+        live = self._work.live.traces[: self._work.counts[LIVE]]
+        lags, places = np.empty(len(old.nodes), np.float32), np.empty(len(old.nodes), np.int32)
+        drop_dead_traces(old, live, self.lattice_beam, lags, places)
         # In loud noise nearly every path has a close rival. The nearest of those are plenty.
         least = _LEAST_LATTICE_SCALES * max(self.task.lm_scale, 1)
         while old.counts[RECORDS] > _PLENTY_OF_TRACES and least < self.lattice_beam < np.inf:
             self._work.limits[LATTICE_BEAM] *= 0.7
-            drop_dead_traces(old, live, self.lattice_beam, lags, self._spare)
+            drop_dead_traces(old, live, self.lattice_beam, lags, places)
         # A full buffer costs a frame, so it should last for many.
         is_small = len(old.nodes) < min(_TRACES_FOR_A_TOKEN * len(live), MOST_TRACES)
         if stuck or is_small or old.counts[RECORDS] > len(old.nodes) // 3:
@@ -170,7 +164,6 @@ class Search:
                 remedy = "narrow --beam, or split the recording"
                 raise UserError("the search has too many paths to remember", remedy=remedy)
             self._work = self._work._replace(traces=new_traces(2 * len(old.nodes)))
-            self._spare = np.empty(2 * len(old.nodes), np.int32)
             _copy(old, self.traces)
 
 
@@ -190,6 +183,11 @@ def _token_buffers(capacity: int) -> tuple[Tokens, Tokens, Tokens, Tokens, Token
     scores = np.empty((5, capacity + _STAGGER))[:, :capacity]
     live, fresh, nulls, ends = (Tokens(own[0], own[1], own[2], scores[i], own[3]) for i, own in enumerate(integers))
     return live, fresh, nulls, nulls._replace(scores=scores[4]), ends
+
+
+def _step_buffer(capacity: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    steps = np.empty((capacity, 1), STEP)
+    return steps[:, 0], steps.view(np.int32), steps.view(float)
 
 
 def _copy(old: tuple[np.ndarray, ...], new: tuple[np.ndarray, ...]) -> None:

@@ -50,7 +50,7 @@ _FLAGS = {
     "w": "[s]  the word network; without a name, each file has its own",
     "z": "s  write lattices with this extension",
 }
-_FILES_IN_A_CHUNK = 64
+_FILES_IN_A_CHUNK = 128
 _STATES_IN_A_MODEL = 3
 # Lattices hold the paths that are this close to the best, in units of the grammar's scale, taken as 10 at least.
 _LATTICE_WIDTH = 10.0
@@ -113,7 +113,7 @@ class _Recogniser:
             self._reader.read_for(self.hmms, file),
             self._transforms.adapted(self._transforms.input_name(file.name)),
         )
-        return track._replace(frames=adapted.frames(track.frames)), adapted.gaussians
+        return Track(adapted.frames(track.frames), track.period, track.kind), adapted.gaussians
 
     def __call__(self, files: Sequence[DataFile]) -> list[_Result]:
         if self.command.has("w") or self.command.has("z") or self._count > 1:
@@ -122,10 +122,9 @@ class _Recogniser:
         results, penalty = [], self._weights.penalty
         for index, (track, gaussians) in enumerate(map(self._hear, files)):
             words = align(index, track.frames, track.period, gaussians)
-            paid = [
-                Word(x._replace(score=(x.score or 0.0) + penalty), penalty, details) for x, _, details in words or []
-            ]
-            results.append(_Result(len(track.frames), track.period, [] if words is None else [paid]))
+            if words and penalty:
+                words = [Word(x._replace(score=(x.score or 0.0) + penalty), penalty, parts) for x, _, parts in words]
+            results.append(_Result(len(track.frames), track.period, [] if words is None else [words]))
         return results
 
     def _own_network(self, file: DataFile) -> WordNetwork:
@@ -191,13 +190,14 @@ def _run(command: Command) -> None:
     recognise, files = _Recogniser(command), list(map(data_file, command.arguments[2:]))
     hmms, lexicon = recognise.hmms, recognise.lexicon
     labels = ResultLabels(command, recognise.dictionary, {name: hmms.unit_names[u] for name, u in hmms.units.items()})
+    doing = "File" if command.text("w") else "Aligning File"
     size = 1 if command.has("w") else _FILES_IN_A_CHUNK
     chunks = [files[first : first + size] for first in range(0, len(files), size)]
 
     def entries() -> Iterator[tuple[str, Transcription]]:
         results = (result for chunk in command.map(recognise, chunks) for result in chunk)
         for (name, _), result in zip(files, results, strict=True):
-            command.note(f"{'File' if command.text('w') else 'Aligning File'}: {name}")
+            command.note(f"{doing}: {name}")
             if not result.hypotheses:
                 command.note("No tokens survived to final node of network")
                 command.warn(f"{name} has no result: no path within the beam takes its {result.frame_count} frames")

@@ -85,7 +85,7 @@ def write_labels(
 
 def _with_even_scores(labels: list[Label]) -> list[Label]:
     """At each level, HTK writes a score for every label, or for none if all are zero."""
-    if {label[3:] for label in labels} <= {(None, ())}:
+    if all(label[3] and not label[4] for label in labels) or {label[3:] for label in labels} <= {(None, ())}:
         return labels
     scored = any(label.score for label in labels)
     depths = {depth for label in labels for depth, (_, score) in enumerate(label.levels) if score}

@@ -1,12 +1,14 @@
 """Results as labels, in the forms that -m, -f and -o choose."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from mmtk.core.lattice import Lattice
 from mmtk.core.phone_names import base_phone
+from mmtk.core.quick_labels import make_label
 from mmtk.core.transcription import Label
 from mmtk.formats.lattice import untagged
 from mmtk.formats.literal_dictionary import LiteralDictionary
@@ -41,24 +43,32 @@ class ResultLabels:
     def __init__(self, command: Command, dictionary: LiteralDictionary, physical: Mapping[str, str]) -> None:
         self._dictionary, self._physical, self._form = dictionary, physical, command.letters("o", "NCSTWMX")
         self._models, self._states = (command.has(flag) and command.name == "HVite" for flag in "mf")
+        self._output = cache(self._find_output)
 
     def __call__(self, words: Sequence[Word], period: int) -> list[Label]:
+        if self._models or self._states:
+            labels = self._without_skips(label for word in words for label in self._labels(word))
+        else:
+            labels = [make_label((name, *word[0][1:])) for word in words if (name := self._output(word[0][0]))]
+        return [self._formed(label, period) for label in labels] if self._form else labels
+
+    def _find_output(self, word: str) -> str:
+        name, variant = untagged(word)
+        listed = self._dictionary.require(name)
+        output = listed[min(variant, len(listed)) - 1].output
+        return name if output is None else output
+
+    def _without_skips(self, details: Iterable[Label]) -> list[Label]:
         labels: list[Label] = []
-        for label in (label for word in words for label in self._labels(word)):
+        for label in details:
             if label.name != SKIPPED:
                 labels.append(label)
             elif labels and not self._models:
                 labels[-1] = labels[-1]._replace(score=(labels[-1].score or 0.0) + (label.score or 0.0))
-        return [self._formed(label, period) for label in labels] if self._form else labels
+        return labels
 
     def _labels(self, word: Word) -> Iterator[Label]:
-        name, variant = untagged(word.label.name)
-        if not (self._models or self._states):
-            listed = self._dictionary.require(name)
-            output = listed[min(variant, len(listed)) - 1].output
-            yield from [] if output == "" else [word.label._replace(name=output or name)]
-            return
-        named, model = [] if "W" in self._form else [(name, word.language)], ""
+        named, model = [] if "W" in self._form else [(untagged(word.label.name)[0], word.language)], ""
         for own, start, end, score, levels in word.details if self._models else _with_entries(word.details):
             if own == SKIPPED:
                 yield Label(own, start, end, score)

@@ -49,10 +49,10 @@ class LiteralLexicon(Lexicon):
         return all(self.units.keys() >= set(naming.within_word(phones) if naming else phones) for phones in said)
 
     def spell(self, word: str) -> list[Spelling]:
-        name, wanted = untagged(word)
-        if name == word:
-            return [Spelling(NULL_WORD, "", (), (), 0.0)]
         if word not in self._known:
+            name, wanted = untagged(word)
+            if name == word:
+                return [Spelling(NULL_WORD, "", (), (), 0.0)]
             self._known[word] = [
                 Spelling(
                     tag := tagged(name, variant), tag, *self.models_for(name, own.phones), math.log(own.probability)
@@ -93,9 +93,11 @@ class Alignments:
         self._search: Search | None = None
 
     def __call__(self, index: int, frames: np.ndarray, period: int, gaussians: Gaussians) -> list[Word] | None:
-        task = Task(self._graph, gaussians, no_language_model(), 0.0, self._level == "state")
-        self._search = search = self._search or Search(task)
-        search.task = task
+        search = self._search
+        if search is None or search.task.gaussians is not gaussians:
+            task = Task(self._graph, gaussians, no_language_model(), 0.0, self._level == "state")
+            self._search = search = search or Search(task)
+            search.task = task
         try:
             path = search.best_path(frames, self._starts[index], self._ends[index], self._pruning, "its transcript")
         except UserError:

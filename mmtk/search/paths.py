@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mmtk.core.quick_labels import make_label
 from mmtk.core.transcription import Label
 from mmtk.search.graph import ENDS_SPOKEN_WORD, RECORDED, Marks, UnitArcs, state_places
 from mmtk.search.traces import named_junction
@@ -34,7 +35,7 @@ def word_labels(path: list[Step], network: UnitNetwork, period: int) -> list[Lab
     start, reached, steps = 0, 0.0, iter(path)
     for naming, (_, frame, score, _) in zip(steps, steps, strict=True):
         if output := spellings[named(named_junction(naming[0]))].output:
-            labels.append(as_label((output, start * period, frame * period, score - reached, ())))
+            labels.append(make_label((output, start * period, frame * period, score - reached, ())))
         start, reached = frame, score
     return labels
 

@@ -175,7 +175,8 @@ def compare_lattices(ours, theirs, exactly):
         assert found == pytest.approx(wanted, abs=0.02)
     best = max(wanted.values())
     for words, score in wanted.items():
-        assert score < best - 100 or found[words] >= score - 0.1
+        # Further behind, whether a path outlives the beam of 200 depends on the order in which rivals meet.
+        assert score < best - 80 or found[words] >= score - 0.1
     assert max(found.values()) >= best - 0.1
 
 

@@ -12,6 +12,11 @@ Severity = Literal["error", "warning"]
 _SHOWN_IN_A_WARNING, _SHOWN_IN_AN_ERROR = 3, 20
 
 
+def _with_remedy(fault: UserError) -> UserError:
+    fault.remedy = fault.remedy or ("correct that line" if fault.line else "check the file and its name")
+    return fault
+
+
 @dataclass(frozen=True)
 class Finding:
     """An error is something that cannot be used as it is. A warning can, but is probably not what was meant.
@@ -22,7 +27,7 @@ class Finding:
     severity: Severity
     topic: str
     subjects: Collection[Any]
-    describe: Callable[[Any], UserError] = lambda fault: fault
+    describe: Callable[[Any], UserError] = _with_remedy
 
     def __len__(self) -> int:
         return len(self.subjects)

@@ -46,6 +46,10 @@ class Mixtures(NamedTuple):
         """Each Gaussian's stream."""
         return self.owners % len(self.stream_widths)
 
+    def require_adaptable(self) -> None:
+        if len(self.stream_widths) > 1:
+            raise UserError("a model with several streams cannot be adapted")
+
 
 class Topology(NamedTuple):
     """The states and transitions of each unit (one HMM).

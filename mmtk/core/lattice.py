@@ -40,6 +40,11 @@ class Lattice(NamedTuple):
     def link_starts(self) -> np.ndarray:
         return starts_of(np.bincount(self.links.sources, minlength=len(self.times)))
 
+    def spoken_on(self, path: np.ndarray) -> list[str]:
+        """The words of these links that results show."""
+        numbers = self.links.words[path]
+        return [self.words[number] for number in numbers[self.spoken[numbers]].tolist()]
+
     def with_links(self, links: Links, times: np.ndarray | None = None) -> "Lattice":
         """With these links in any order, and only the nodes and words that they use."""
         times = self.times if times is None else times

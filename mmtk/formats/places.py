@@ -7,6 +7,7 @@ import os
 import re
 import unicodedata
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from mmtk.formats.text import read_text, unescape, utterance_id
 
@@ -19,14 +20,15 @@ class Places:
     """Line numbers count from 1. There are none for a pipe, which cannot be read twice."""
 
     def __init__(self, path: str) -> None:
-        self._lines = unicodedata.normalize("NFC", read_text(path)).split("\n") if os.path.isfile(path) else []
-        self._unread = enumerate(self._lines, 1)
+        self._text = unicodedata.normalize("NFC", read_text(path)) if os.path.isfile(path) else ""
+        # A language model is large, and has its words at the top.
+        self._unread = enumerate(re.finditer(r".*\n?", self._text), 1)
         self._words: dict[str, int] = {}
 
     def of_word(self, word: str) -> int | None:
         """The first line that has it."""
         while word not in self._words and (following := next(self._unread, None)):
-            for field in _WORD.findall(following[1]):
+            for field in _WORD.findall(following[1][0]):
                 self._words.setdefault(unescape(field), following[0])
         return self._words.get(word)
 
@@ -42,11 +44,15 @@ class Places:
         head = self.of_entry(utterance)
         for index in range((head or 1) - (not self._entries), len(self._lines)):
             line = unescape(self._lines[index])
-            if text in line and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", line):
+            if _has_whole(line, text):
                 return index + 1
             if self._entries and line.strip() == ".":
                 break
         return head
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._text.split("\n")
 
     @cached_property
     def _heads(self) -> dict[str, int]:
@@ -58,6 +64,11 @@ class Places:
         named = ((number, line) for number, line in enumerate(self._lines, 1) if "." in line and len(line) > 2)
         found = [(utterance_id(unescape(head[1])), n) for n, line in named if (head := _ENTRY.fullmatch(line))]
         return dict(reversed(found))
+
+
+def _has_whole(line: str, text: str) -> bool:
+    around = line.split(text) if text else []
+    return any(not (before[-1:].isalnum() or after[:1].isalnum()) for before, after in pairwise(around))
 
 
 def places_in(path: str) -> Places:

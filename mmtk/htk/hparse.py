@@ -4,7 +4,7 @@ from mmtk.formats.grammar import parse_grammar
 from mmtk.formats.slf import format_slf
 from mmtk.formats.text import read_words
 from mmtk.htk.command import Command, Tool
-from mmtk.language.networks import grammar_network
+from mmtk.language.grammar_expansion import grammar_network
 
 
 def _run(command: Command) -> None:

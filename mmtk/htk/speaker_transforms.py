@@ -29,8 +29,7 @@ class _Estimator:
             raise UserError(f"TRANSKIND = {self._kind} is not supported", remedy=f"use {MEANS} or {FEATURES}")
         if not command.switch("USEBIAS", False, *_MODULES):
             raise UserError("transforms without a bias are not supported", remedy="set HADAPT: USEBIAS = TRUE")
-        if len(hmms.mixtures.stream_widths) > 1:
-            raise UserError("a model with several streams cannot be adapted")
+        hmms.mixtures.require_adaptable()
         self.by_tree = command.setting("ADAPTKIND", "BASE", *_MODULES).upper() == "TREE"
         self._base, self._tree = self._classes(command)
         if self._kind == FEATURES and len(self._tree.leaves) > 1:

@@ -70,8 +70,8 @@ class Transforms:
 
     def _adapt(self, name: str, first_folders: tuple[str, ...] = ()) -> Adapted:
         mixtures, size, features = self._hmms.mixtures, self._hmms.dimensions, None
-        if name and len(mixtures.stream_widths) > 1:
-            raise UserError("a model with several streams cannot be adapted")
+        if name:
+            mixtures.require_adaptable()
         path = self.find(name, first_folders) if name else ""
         for kind, base, matrices, choices in read_transforms(path, size, self.find) if name else []:
             classes = self.classes(base) if np.ptp(choices) else np.zeros(len(mixtures.weights), int)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mmtk.core.dictionary import Dictionary, Pronunciation, fold
 from mmtk.formats.dictionary import read_entries
-from mmtk.language.typed_text import english_readings, is_english
+from mmtk.language.english_figures import english_readings, is_english
 
 if TYPE_CHECKING:
     from mmtk.language.g2p.model import LetterToSound

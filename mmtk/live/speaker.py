@@ -38,10 +38,10 @@ class _Fit(NamedTuple):
 
 
 def _mean_silence(model: Model) -> np.ndarray | None:
-    hmms, mixtures = model.hmms, model.hmms.mixtures
+    mixtures = model.hmms.mixtures
     if model.silence is None or len(mixtures.stream_widths) > 1:
         return None
-    own = np.isin(mixtures.owners, hmms.topology.senones_of(hmms.units[model.silence]))
+    own = np.isin(mixtures.owners, model.silence_senones)
     return np.asarray(np.average(mixtures.means[own], axis=0, weights=mixtures.weights[own]))
 
 

@@ -52,7 +52,7 @@ class Evidence:
         self._transcripts, self._hmms = transcript_network(words, lexicon), model.hmms
         units = prepare_units(model.hmms.topology)
         self._graph = build_graph(self._transcripts.network, units, kept=np.array(self._transcripts.ends))
-        self._silence = units.topology.senones_of(model.hmms.units[model.silence]) if model.silence else np.zeros(0)
+        self._silence = model.silence_senones
         self.failed: dict[int, UserError] = {}
 
     def shares(self, gaussians: Gaussians, frames: np.ndarray, silence_weight: float) -> Shares:
@@ -81,8 +81,7 @@ class Adapter:
     """Safe for many threads."""
 
     def __init__(self, model: Model, options: AdaptationOptions, tree: RegressionTree | None = None) -> None:
-        if len(model.hmms.mixtures.stream_widths) > 1:
-            raise UserError("a model with several streams cannot be adapted")
+        model.hmms.mixtures.require_adaptable()
         if (blocks := options.transforms.blocks) and sum(blocks) != model.hmms.dimensions:
             raise UserError(f"the blocks add up to {sum(blocks)}, and the model has {model.hmms.dimensions} dimensions")
         self.model, self.options, self._given_tree = model, options, tree

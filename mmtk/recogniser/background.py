@@ -20,9 +20,7 @@ class Background:
         self._weights = np.hstack([means * precisions, -precisions / 2]).T
         spreads = (means**2 * precisions + np.log(2 * np.pi * mixtures.variances)).sum(axis=1)
         self._constants = np.log(np.maximum(mixtures.weights, 1e-30)) - spreads / 2
-        self._is_silence = np.zeros(len(means), bool)
-        if model.silence:
-            self._is_silence = np.isin(mixtures.owners, model.hmms.topology.senones_of(model.hmms.units[model.silence]))
+        self._is_silence = np.isin(mixtures.owners, model.silence_senones)
 
     def scores(self, frames: np.ndarray) -> tuple[float, float]:
         """The mean log likelihood of the frames under their best Gaussians: of all, and of those of silence."""

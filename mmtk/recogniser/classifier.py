@@ -1,29 +1,19 @@
 """Scores every class for whole files or given segments."""
 
-import threading
 from collections.abc import Callable
-from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from mmtk.core.errors import UserError
-from mmtk.core.network import NetworkBuilder
 from mmtk.core.scores import Segment
 from mmtk.core.track import Track
-from mmtk.core.transcription import SENTENCE_END, SENTENCE_START, Label, interval_of
+from mmtk.core.transcription import Label, interval_of
 from mmtk.fusion.calibration import log_softmax
-from mmtk.hmm.gaussians import new_block, prepare_gaussians
-from mmtk.language.automaton import no_language_model
 from mmtk.recogniser.background import Background
-from mmtk.recogniser.chains import Chains, as_chains, chain_scores
+from mmtk.recogniser.class_scorers import class_scorer
 from mmtk.recogniser.model import Model
-from mmtk.search.graph import build_graph, frames_to_reach, prepare_units
 from mmtk.search.lexicon import Lexicon
-from mmtk.search.options import EXACT
-from mmtk.search.spelling import spell_network
-from mmtk.search.token_passing import Task
-from mmtk.search.viterbi import Search
 
 
 class Classifier(Protocol):
@@ -36,63 +26,13 @@ class Classifier(Protocol):
     def raw_scores(self, frames: np.ndarray) -> np.ndarray: ...
 
 
-class _NetworkScorer:
-    """Any words, with their pronunciations and optional silence."""
-
-    def __init__(self, model: Model, lexicon: Lexicon, classes: list[str]) -> None:
-        builder = NetworkBuilder()
-        start, opened, finals = builder.node(), builder.node(), []
-        builder.arc(start, opened, SENTENCE_START)
-        for name in classes:
-            said = builder.node()
-            finals.append(builder.node())
-            builder.arc(opened, said, name)
-            builder.arc(said, finals[-1], SENTENCE_END)
-        network = spell_network(builder.build(start, start), lexicon, share_prefixes=True)
-        self._start, self._ends = int(network.entries[start]), network.exits[finals]
-        graph = build_graph(network, prepare_units(model.hmms.topology), kept=self._ends)
-        self._task = Task(graph, prepare_gaussians(model.hmms.mixtures), no_language_model(), 0.0, False)
-        self._local = threading.local()
-        self.shortest = max(frames_to_reach(graph, self._start, self._ends.tolist()).values(), default=0)
-
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        if not hasattr(self._local, "search"):
-            self._local.search = Search(self._task)
-        search: Search = self._local.search
-        search.begin(self._start)
-        search.advance(frames, EXACT)
-        return search.scores_at(self._ends)
-
-
-class _ChainScorer:
-    def __init__(self, model: Model, chains: Chains) -> None:
-        self._chains, self._gaussians = chains, prepare_gaussians(model.hmms.mixtures)
-        self._local = threading.local()
-        self.shortest = int(np.diff(chains.starts).max())
-
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        if not hasattr(self._local, "block"):
-            self._local.block = new_block(self._gaussians)
-        return chain_scores(self._chains, self._gaussians, self._local.block, frames)
-
-
-def _scorer(model: Model, lexicon: Lexicon, classes: list[str]) -> _NetworkScorer | _ChainScorer:
-    if model.units == "label" and not model.silence:
-        spellings = list(map(lexicon.spell, classes))
-        if all(len(own) == 1 and len(own[0].units) == 1 and not own[0].log_probability for own in spellings):
-            chains = as_chains(model.hmms.topology, [own[0].units[0] for own in spellings])
-            if chains:
-                return _ChainScorer(model, chains)
-    return _NetworkScorer(model, lexicon, classes)
-
-
 class HmmClassifier:
     """Scores each class by the log likelihood of its best path. Safe for many threads."""
 
     def __init__(self, model: Model, lexicon: Lexicon) -> None:
         self.temperature = model.temperature
         self.classes = list(lexicon.dictionary.entries) if model.units == "label" else lexicon.spoken_words()
-        self._score = _scorer(model, lexicon, self.classes)
+        self._score = class_scorer(model, lexicon, self.classes)
         mixtures = model.hmms.mixtures
         self._half_dimensions = mixtures.means.shape[1] / 2
         self._peak = -float(np.log(2 * np.pi * mixtures.variances).mean()) * self._half_dimensions
@@ -149,10 +89,6 @@ def score_segments(
     return [
         Segment(*times, dict(zip(classes, score(track.between(*times)).tolist(), strict=True))) for times in intervals
     ]
-
-
-def classify(classifier: Classifier, track: Track, labels: list[Label] | None) -> list[Segment]:
-    return score_segments(partial(log_posteriors, classifier), classifier.classes, track, labels)
 
 
 def segment_intervals(labels: list[Label], track: Track) -> list[tuple[int, int]]:

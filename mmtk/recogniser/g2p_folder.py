@@ -7,7 +7,7 @@ from mmtk.recogniser.folder import open_folder, write_folder
 KIND = "letter-to-sound"
 
 
-def save_letter_to_sound(outputs: Outputs, path: str, model: LetterToSound) -> None:
+def save_letter_to_sound(model: LetterToSound, path: str, outputs: Outputs) -> None:
     write_folder(outputs, path, KIND, *stored_form(model))
 
 

@@ -18,8 +18,7 @@ _GLOBAL, _CLASSES = "global", "classes.base"
 
 
 def read_transform_folder(folder: str, model: Model, speakers: Sequence[str]) -> dict[str, Adaptation]:
-    if len(model.hmms.mixtures.stream_widths) > 1:
-        raise UserError("a model with several streams cannot be adapted")
+    model.hmms.mixtures.require_adaptable()
     files: dict[str, list[str]] = {}
     for name in sorted(os.listdir(folder)):
         if not name.endswith((".base", ".tree", ".log", ".mlf")):

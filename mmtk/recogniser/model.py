@@ -57,6 +57,10 @@ class Model:
             return Lexicon(self.hmms.units, dictionary, self.silence, self.hmms.tree, self.habits)
         return Lexicon(self.hmms.units, naming_dictionary(list(self.hmms.units)), None)
 
+    @property
+    def silence_senones(self) -> np.ndarray:
+        return self.hmms.topology.senones_of(self.hmms.units[self.silence]) if self.silence else np.zeros(0, int)
+
     def names_units(self, labels: Collection[str]) -> bool:
         """Whether a corpus's labels are the names of HMMs, as HERest takes them, and not words."""
         if self.dictionary is None:

@@ -58,7 +58,7 @@ class SentenceScorer:
         if contest := self.contest(hearing, lattice):
             scores[REJECT] = float(link_scores[paths[0]].sum()) - contest.lead(self.threshold)
         for path in paths:
-            name = "_".join(spoken_on(lattice, path)) or REJECT
+            name = "_".join(lattice.spoken_on(path)) or REJECT
             scores[name] = max(scores.get(name, -np.inf), float(link_scores[path].sum()))
         scaled = {name: score / max(lattice.lm_scale, 1.0) for name, score in scores.items()}
         return as_transcription([Segment(0, hearing.track.duration, log_normalised(scaled))])
@@ -77,10 +77,6 @@ class SentenceScorer:
         lengths = (rival.times[links.targets] - rival.times[links.sources])[rival.spoken[links.words]]
         frames = min(round(int(lengths.sum()) / track.period), _MOST_FRAMES_FOR_A_PHONE * len(lengths))
         return Contest(own - float(links.acoustic.sum()), frames)
-
-
-def spoken_on(lattice: Lattice, path: np.ndarray) -> list[str]:
-    return [lattice.words[word] for word in lattice.links.words[path] if lattice.spoken[word]]
 
 
 def count_mistakes(contests: Sequence[Contest], are_right: Sequence[bool], threshold: float) -> int:

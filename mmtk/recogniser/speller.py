@@ -50,7 +50,8 @@ class SpeltWords(Dictionary):
         letters: tuple[Any, ...] = tuple(map(self._letters.get, word))
         if letters and None not in letters:
             return [Pronunciation(letters)]
-        from mmtk.language.typed_text import english_readings, typed_words
+        from mmtk.language.english_figures import english_readings
+        from mmtk.language.typed_text import typed_words
 
         # Marks such as [noise] are not spelt, and punctuation is for the reader of a transcript to remove.
         if word[:1] in "[<" or typed_words(word) != [word]:

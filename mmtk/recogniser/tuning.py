@@ -62,17 +62,13 @@ def weight_grid(centre: Weights) -> list[Weights]:
 
 
 def count_errors(lattice: Lattice, reference: Sequence[str], grid: Sequence[Weights]) -> np.ndarray:
-    said, words = [fold(word) for word in reference if not is_silence_mark(word)], list(map(fold, lattice.words))
-    known: dict[bytes, int] = {}
-    errors = []
+    said, errors = [fold(word) for word in reference if not is_silence_mark(word)], []
+    known: dict[tuple[str, ...], int] = {}
     for weights in grid:
-        numbers = lattice.links.words[
-            best_paths(lattice._replace(lm_scale=weights.lm_scale, penalty=weights.penalty), 1)[0]
-        ]
-        numbers = numbers[lattice.spoken[numbers]]
-        if (key := numbers.tobytes()) not in known:
-            known[key] = sum(one != other for one, other in align_words(said, [words[n] for n in numbers]))
-        errors.append(known[key])
+        best = best_paths(lattice._replace(lm_scale=weights.lm_scale, penalty=weights.penalty), 1)[0]
+        if (found := tuple(lattice.spoken_on(best))) not in known:
+            known[found] = sum(one != other for one, other in align_words(said, list(map(fold, found))))
+        errors.append(known[found])
     return np.array(errors)
 
 

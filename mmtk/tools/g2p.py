@@ -44,7 +44,7 @@ def train(run: Run, dictionaries: list[str], order: int, output: str) -> str:
 
     check_destination(run.outputs, output, KIND)
     model, used = train_letter_to_sound(merge_dictionaries([read_dictionary(path) for path in dictionaries]), order)
-    save_letter_to_sound(run.outputs, output, model)
+    save_letter_to_sound(model, output, run.outputs)
     return f"learnt {counted(len(model.graphones), 'graphone')} from {counted(used, 'pronunciation')}"
 
 

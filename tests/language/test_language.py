@@ -12,7 +12,8 @@ from mmtk.formats.grammar import parse_grammar
 from mmtk.formats.slf import format_slf, parse_slf
 from mmtk.language.automaton import score_words
 from mmtk.language.estimation import estimate
-from mmtk.language.networks import grammar_network, read_network
+from mmtk.language.grammar_expansion import grammar_network
+from mmtk.language.networks import read_network
 
 TEXTS = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=6), min_size=1, max_size=12)
 

@@ -8,7 +8,8 @@ import soundfile
 
 from mmtk.core.transcription import Label
 from mmtk.formats.textgrid import format_textgrid, parse_textgrid
-from mmtk.language.typed_text import english_readings, typed_words
+from mmtk.language.english_figures import english_readings
+from mmtk.language.typed_text import typed_words
 
 SAID = "lib/sample/sentences"
 

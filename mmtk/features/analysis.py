@@ -18,6 +18,7 @@ _FILTERBANK_KINDS = ("MFCC", "FBANK", "MELSPEC", "PLP")
 _PREDICTION_KINDS = ("LPC", "LPREFC", "LPCEPSTRA")
 # What HTK stores for the log of no energy.
 _LOG_ZERO = -1e10
+_KALDI_FLOOR = 2.0**-23
 LONGEST_WINDOW = 1 << 15
 
 
@@ -48,6 +49,8 @@ class _Analyser:
         self.kind = Kind("LPCEPSTRA" if kind.base == "LPDELCEP" else kind.base, kind.qualifiers & {"0", "E"})
         if self.kind.base not in _FILTERBANK_KINDS + _PREDICTION_KINDS:
             raise UserError(f"audio cannot be analysed as {kind}", remedy="it is audio, and other features are wanted")
+        if settings.kaldi_style and (kind.base not in ("MFCC", "FBANK") or kind.has("0")):
+            raise UserError(f"KALDISTYLE does not go with {kind}", remedy="use MFCC_E or FBANK")
         if kind.has("0") and kind.base not in ("MFCC", "PLP"):
             raise UserError(f"{kind.base} has no C0", remedy="use _E for energy")
         hop, length = step_and_window(settings, rate)
@@ -66,13 +69,15 @@ class _Analyser:
         if base in _FILTERBANK_KINDS:
             size = 1 << (length - 1).bit_length() + settings.double_fft
             bands, self.centres = mel_filters(settings, rate, size)
+            # The kernel floors each band at 1, so a lower floor is a gain that is taken off again.
+            bands = bands / _KALDI_FLOOR if settings.kaldi_style else bands
         else:
             size, bands = 1 << (length + settings.lpc_order).bit_length(), np.eye(settings.lpc_order + 1)
         starts = (bands != 0).argmax(axis=1)
         ends = bands.shape[1] - (bands[:, ::-1] != 0).argmax(axis=1)
         return Plan(
             hop,
-            (np.hamming if settings.hamming else np.ones)(length).astype(np.float32),
+            _window(settings, length).astype(np.float32),
             settings.remove_offset,
             settings.preemphasis,
             (RAW_ENERGY if settings.raw_energy else SHAPED_ENERGY) if self.kind.has("E") else NO_ENERGY,
@@ -103,6 +108,8 @@ class _Analyser:
 
     def _statics(self, bands: np.ndarray) -> np.ndarray:
         settings, base = self.settings, self.kind.base
+        if base == "FBANK" and settings.kaldi_style:
+            return bands + math.log(_KALDI_FLOOR)
         if base in ("MFCC", "FBANK", "MELSPEC"):
             return bands
         if base == "PLP":
@@ -114,8 +121,15 @@ class _Analyser:
         return np.column_stack([cepstra, np.log(predictor.residual)]) if self.kind.has("0") else cepstra
 
     def _log_energy(self, energy: np.ndarray) -> np.ndarray:
+        energy = np.maximum(energy, _KALDI_FLOOR) if self.settings.kaldi_style else energy
         logs = np.log(energy, out=np.full_like(energy, _LOG_ZERO), where=energy > 0)
         return normalised_energy(logs, self.settings) if self.settings.normalise_energy and len(logs) else logs
+
+
+def _window(settings: Settings, length: int) -> np.ndarray:
+    if settings.kaldi_style:
+        return np.asarray(np.hanning(length) ** 0.85)
+    return np.hamming(length) if settings.hamming else np.ones(length)
 
 
 def normalised_energy(logs: np.ndarray, settings: Settings) -> np.ndarray:

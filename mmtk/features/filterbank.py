@@ -27,8 +27,9 @@ def mel_filters(settings: Settings, rate: int, fft_size: int) -> tuple[np.ndarra
     bins = np.arange(fft_size // 2 + 1)
     positions, corners = to_mel(bins * rate / fft_size), to_mel(edges)
     filters = np.array([np.interp(positions, corners[c : c + 3], [0, 1, 0]) for c in range(settings.channels)])
-    # As in HTK, the bins nearest to the two cut-offs stay out.
-    filters[:, (bins <= int(low * fft_size / rate + 0.5)) | (bins >= int(high * fft_size / rate + 0.5))] = 0
+    if not settings.kaldi_style:
+        # As in HTK, the bins nearest to the two cut-offs stay out.
+        filters[:, (bins <= int(low * fft_size / rate + 0.5)) | (bins >= int(high * fft_size / rate + 0.5))] = 0
     return filters, edges[1:-1]
 
 

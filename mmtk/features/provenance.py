@@ -2,6 +2,7 @@
 
 import os
 
+from mmtk.core.resources import LIBRARY
 from mmtk.features.settings import Settings, parse_settings, settings_as_config
 from mmtk.formats.config import format_config, read_config
 
@@ -26,7 +27,10 @@ class Records:
 
 
 def read_settings(path: str) -> Settings:
-    return parse_settings(read_config(path))
+    """A file, or else a bundled preset such as `kaldi-fbank`."""
+    preset = LIBRARY / "presets" / f"{path}.cfg"
+    is_preset = "/" not in path and not os.path.exists(path) and preset.is_file()
+    return parse_settings(read_config(str(preset) if is_preset else path))
 
 
 def format_settings(settings: Settings) -> str:

@@ -33,6 +33,8 @@ class Settings:
     remove_offset: bool = _setting("ZMEANSOURCE", False)
     preemphasis: float = _setting("PREEMCOEF", 0.97)
     hamming: bool = _setting("USEHAMMING", True)
+    # Kaldi's window, band edges and floors. HTK has no such setting.
+    kaldi_style: bool = _setting("KALDISTYLE", False)
     double_fft: bool = _setting("DOUBLEFFT", False)
     power: bool = _setting("USEPOWER", False)
     channels: int = _setting("NUMCHANS", 20, 2, 1000)

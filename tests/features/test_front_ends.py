@@ -8,6 +8,7 @@ from mmtk.features.noise import NoiseSource, noisy_audio
 from mmtk.features.provenance import read_settings
 from mmtk.features.qualifiers import convert
 from mmtk.features.settings import default_settings
+from mmtk.formats.kaldi import index_archive
 from mmtk.formats.parameters import parse_parameters
 from mmtk.formats.script import Source
 from mmtk.formats.tracks import read_source
@@ -27,8 +28,10 @@ def test_every_reference_file_is_matched(htk):
             )
             assert (ours.kind, ours.period) == (theirs.kind, theirs.period), path.name
             # Magnitudes of MELSPEC reach millions, where 32-bit floats are coarser than the tolerance.
+            # Linear prediction magnifies rounding.
+            near = 2e-3 if name.startswith("lp") else 1e-3
             np.testing.assert_allclose(
-                ours.frames, theirs.frames, atol=2e-3, rtol=1e-5 if name != "melspec" else 1e-4, err_msg=path.name
+                ours.frames, theirs.frames, atol=near, rtol=1e-5 if name != "melspec" else 1e-4, err_msg=path.name
             )
             compared += 1
     assert compared > 55
@@ -87,3 +90,20 @@ def test_noise_has_the_stated_ratio(noise):
     clean = Audio(1000 * np.sin(np.arange(8000, dtype=np.float32) / 7), 16000)
     added = noisy_audio(clean, NoiseSource(noise), 7.0, np.random.default_rng(0)).samples - clean.samples
     assert 10 * np.log10(clean.samples.var() / added.var()) == pytest.approx(7, abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["mfcc", "fbank"])
+def test_kaldis_presets_give_kaldis_features(sh, reference, kind):
+    archive = str(reference / f"kaldi/{kind}.ark")
+    sh(f"mm-feats -C kaldi-{kind} -o out '{reference}'/kaldi/audio/[ab]16.wav")
+    for utterance, offset in index_archive(archive):
+        ours = read_source(Source(utterance, str(sh.folder / f"out/{utterance}.fea"))).frames
+        theirs = read_source(Source(utterance, archive, archive_offset=offset)).frames
+        np.testing.assert_allclose(np.roll(ours, kind == "mfcc", axis=1), theirs, atol=1e-3)
+
+
+def test_htks_preset_gives_hcopys_features(htk_sh):
+    htk_sh("mm-feats -C htk-mfcc -o out audio/a16.wav")
+    paths = ("out/a16.fea", "features/mfcc_0_d_a.a16.fea")
+    ours, theirs = (read_source(Source("a", str(htk_sh.folder / path))).frames for path in paths)
+    np.testing.assert_allclose(ours, theirs[:, :13], atol=1e-3)

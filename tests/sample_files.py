@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import soundfile
+from live_support import xdf_file
 from support import mlf_text, random_hmms
 
 from mmtk.batch.inputs import gather_sources
@@ -42,6 +43,7 @@ from mmtk.formats import (
     object_tracks,
     occupancies,
     pcd,
+    pcm,
     questions,
     recording,
     results,
@@ -49,10 +51,12 @@ from mmtk.formats import (
     sidecars,
     speakers,
     state_trees,
+    stream_lines,
     terms,
     transcripts,
     transforms,
     word_classes,
+    xdf,
 )
 from mmtk.formats.gaze_recordings import read_gaze
 from mmtk.formats.gaze_table import TableOptions
@@ -61,7 +65,7 @@ from mmtk.formats.mmf_reader import read_mmf
 from mmtk.formats.mmf_writer import format_mmf
 from mmtk.formats.parameters import format_parameters
 from mmtk.formats.script import Source
-from mmtk.formats.text import read_words
+from mmtk.formats.text import numbered_lines, read_words
 from mmtk.formats.tracks import read_source
 from mmtk.language.networks import read_network
 
@@ -163,6 +167,15 @@ def _hhed(path):
     return [(edit.name, edit.arguments, edit.items and item_lists.parse_item_list(edit.items)) for edit in edits]
 
 
+def _piped_audio(path):
+    chunks = iter([Path(path).read_bytes()])
+    return list(pcm.PcmReader(lambda: next(chunks, b""), 16000))
+
+
+def _piped(make_parser):
+    return lambda path: list(map(make_parser(), (line for _, line in numbered_lines(read_words(path)))))
+
+
 def _table(rows, separator=","):
     """Rows are parted by `;` and cells by `|`."""
     return "".join(row.replace("|", separator) + "\n" for row in rows.split(";"))
@@ -237,7 +250,22 @@ SAMPLES = {
     "float wav": Sample("u.wav", lambda: sound("WAVEX", "FLOAT"), _track),
     "flac": Sample("u.flac", lambda: sound("FLAC", "PCM_24"), _track),
     "sphere": Sample("u.sph", lambda: sound("NIST", "PCM_16"), _track),
-    "htk waveform": Sample("u.htk", format_parameters(Track(TONE[:9, None], 625, parse_kind("WAVEFORM"))), _track),
+    "htk waveform": Sample(
+        "u.htk", format_parameters(Track(np.tile(TONE, 3)[:, None], 625, parse_kind("WAVEFORM"))), _track
+    ),
+    "piped wav": Sample("u.wav", lambda: sound("WAVEX", "FLOAT"), _piped_audio),
+    "piped bias": Sample("u", "0 100 café 1.5\n#clock 200\n", _piped(lambda: stream_lines.BiasLines(1))),
+    "piped scores": Sample(
+        "u",
+        '0 100 café -0.5 b -1.5\n{"type": "final", "start": 0.5, "end": 1, "scores": {"a": -0.5}}\n',
+        _piped(stream_lines.ScoreLines),
+    ),
+    "piped rows": Sample("u", "x,y\n1.5,2\n0.1,3,4\n", _piped(lambda: stream_lines.TrackRows(2))),
+    "xdf": Sample(
+        "u.xdf",
+        xdf_file(("pen", "Ink", 10, "xyz", np.arange(5) / 10, FRAMES, 0), ("cue", "Markers", 0, "m", [0.2], ["é"], 0)),
+        lambda path: xdf.read_xdf(path, print),
+    ),
     "htk features": Sample("u.fea", format_parameters(_MFCC), _track),
     "compressed features": Sample("u.fea", format_parameters(_MFCC, compressed=True), _track),
     "kaldi archive": Sample("a.ark", lambda: kaldi.format_entry("u", FRAMES) + b"v \0B\4\1\0\0\0\4\7\0\0\0", _archive),
@@ -263,7 +291,7 @@ SAMPLES = {
     "elan": Sample("u.eaf", _ELAN, _tiers),
     "whisper": Sample("u.json", json.dumps(_WHISPER, indent=1, ensure_ascii=False) + "\n", _labels),
     "sidecar": Sample(
-        "u.txt", "café au\nlait\n", lambda path: sidecars.read_transcripts(None, None, [Source("u", path)])[0].by_id
+        "u.txt", "café au\nlait\n", lambda path: sidecars.read_transcripts(None, None, [Source("u", path)]).by_id
     ),
     "sentences": Sample("a.txt", "café au lait\nno\n", transcripts.read_sentences),
     "intent words": Sample("u.txt", "café au lait/ORDER\nno/STOP\n", label_tables.read_intent_words),
@@ -358,7 +386,7 @@ SAMPLES = {
     "unipen": Sample(
         "u.unp",
         '.COORD X Y\n.POINTS_PER_SECOND 10\n.SEGMENT WORD 0-2:1 OK "é"\n'
-        '.PEN_DOWN\n0 0\n1.5 1\n.PEN_UP\n2 2\n.PEN_DOWN\n3 3\n4 4\n',
+        ".PEN_DOWN\n0 0\n1.5 1\n.PEN_UP\n2 2\n.PEN_DOWN\n3 3\n4 4\n",
         ink_files.read_ink,
     ),
     "ink table": Sample(

@@ -13,6 +13,8 @@ from mmtk.core.kinds import USER, Kind
 
 # A component that weighs no more than this is defunct.
 SMALLEST_WEIGHT = 1e-5
+# A shared mean counts each time that it is used, so a small file could ask for any amount of memory.
+MOST_MEAN_VALUES = 1 << 28
 Item = TypeVar("Item")
 
 
@@ -138,12 +140,14 @@ def flatten(definitions: Definitions) -> Flattened:
     if [len(mixture.gaussians[0].mean.array) for mixture in mixtures] != widths * len(states):
         raise UserError("the HMMs differ in their streams or in their vector size")
     gaussians = [gaussian for mixture in mixtures for gaussian in mixture.gaussians]
+    if len(gaussians) * max(widths) > MOST_MEAN_VALUES:
+        raise UserError(f"the means of its {len(gaussians):,} Gaussians hold more than {MOST_MEAN_VALUES:,} values")
     means, variances = [gaussian.mean for gaussian in gaussians], [gaussian.variance for gaussian in gaussians]
     densities = Mixtures(
         np.array(widths, np.int32),
         np.array([state.stream_weights.array for state in states], np.float32),
         starts_of([len(mixture.weights) for mixture in mixtures]),
-        np.array([weight for mixture in mixtures for weight in mixture.weights], np.float32),
+        np.clip([weight for mixture in mixtures for weight in mixture.weights], -1, 2).astype(np.float32),
         _padded(means, max(widths), 0.0),
         _padded(variances, max(widths), 1.0),
         np.array(_pool(means)[1], np.int32),

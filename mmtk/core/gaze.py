@@ -11,6 +11,8 @@ ROLES = ("independent", "task", "reactive")
 INDEPENDENT, TASK, REACTIVE = range(3)
 # Samples further apart than this many usual steps have a gap between them.
 GAP_STEPS = 2.5
+# In pixels, x and y together. A position beyond this is a tracker's mark for a lost sample.
+FARTHEST_GAZE = 3e4
 
 
 class Event(NamedTuple):

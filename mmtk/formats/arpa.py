@@ -22,7 +22,9 @@ _NEVER = -99.0
 _ROWS_PER_PIECE = 100_000
 _NEWLINE, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E, _I, _N, _F = b"\n +-.0einf"
 # Free text may come first, and may itself quote these keywords.
-_HEADER = re.compile(r"^[ \t]*\\data\\\s*\n((?:\s*ngram\s+\d+\s*=\s*\d{1,12}[ \t]*\n)+)", re.MULTILINE | re.IGNORECASE)
+_HEADER = re.compile(
+    r"^[ \t]*\\data\\[ \t]*+\n((?:\s*+ngram\s+\d+\s*=\s*\d{1,12}[ \t]*\n)+)", re.MULTILINE | re.IGNORECASE
+)
 _SECTION = re.compile(r"\n[ \t]*\\(?:(\d{1,3})-grams:|end\\)[ \t]*(?=\n|\Z)", re.IGNORECASE)
 
 

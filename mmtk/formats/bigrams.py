@@ -4,11 +4,13 @@ import math
 from itertools import groupby
 
 from mmtk.core.bigram import Bigram
-from mmtk.core.errors import UserError
+from mmtk.core.errors import UserError, excerpt
 from mmtk.formats.text import parse_number, quote, read_words, split_fields
 
 # ARPA files write -99, to base 10, for never.
 _NEVER = -200.0
+
+MOST_PAIRS = 1 << 24
 
 
 def format_backed_off(bigram: Bigram) -> str:
@@ -35,27 +37,39 @@ def format_matrix(bigram: Bigram) -> str:
 
 def read_matrix(path: str) -> Bigram:
     words: list[str] = []
-    rows: list[dict[int, float]] = []
-    column = 0
+    rows: list[list[tuple[float, int]]] = []
     for number, line in enumerate(read_words(path).split("\n"), 1):
         fields = split_fields(line)
         # A row may go on over lines that are indented.
         if fields and (not line[0].isspace() or not rows):
-            words, column = [*words, fields.pop(0)], 0
-            rows.append({})
-        for field in fields:
-            text, _, count = field.partition("*")
-            try:
-                probability, size = parse_number(text, "a probability"), int(parse_number(count or "1", "a count"))
-                if not (0 <= probability <= 1 and 0 < size <= 1 << 16):
-                    raise UserError(f"{field} is no probability, nor a run of them")
-            except UserError as error:
-                raise error.at(path, number) from None
-            rows[-1] |= dict.fromkeys(range(column, column + size), math.log(probability)) if probability else {}
-            column += size
-    if column != len(words) or any(after >= len(words) for row in rows for after in row) or not words:
+            words.append(fields.pop(0))
+            rows.append([])
+        try:
+            for field in fields:
+                rows[-1].append(_run(field))
+        except UserError as error:
+            raise error.at(path, number) from None
+    if {sum(size for _, size in runs) for runs in rows} != {len(words)}:
         raise UserError(f"each row needs a probability for each of the {len(words)} words", path=path)
-    return Bigram(words, rows, [-math.inf] * len(words), [-math.inf] * len(words))
+    if sum(size for runs in rows for probability, size in runs if probability) > MOST_PAIRS:
+        raise UserError(f"allows more than {MOST_PAIRS:,} pairs of words", path=path, remedy="use a back-off bigram")
+    return Bigram(words, list(map(_followers, rows)), [-math.inf] * len(words), [-math.inf] * len(words))
+
+
+def _run(field: str) -> tuple[float, int]:
+    text, _, count = field.partition("*")
+    probability, size = parse_number(text, "a probability"), int(parse_number(count or "1", "a count"))
+    if not (0 <= probability <= 1 and size > 0):
+        raise UserError(f"{excerpt(field)} is no probability, nor a run of them")
+    return probability, size
+
+
+def _followers(runs: list[tuple[float, int]]) -> dict[int, float]:
+    followers, column = dict[int, float](), 0
+    for probability, size in runs:
+        followers |= dict.fromkeys(range(column, column + size), math.log(probability)) if probability else {}
+        column += size
+    return followers
 
 
 def read_backed_off(path: str) -> Bigram:

@@ -7,6 +7,7 @@ import numpy as np
 from mmtk.core.errors import UserError
 from mmtk.core.time import TICKS_PER_SECOND, period_of
 from mmtk.core.track import Track, checked_rate
+from mmtk.formats.bulk_writing import RowFormat
 from mmtk.formats.clock_headings import UNITS_PER_SECOND, clock_unit, is_counter
 from mmtk.formats.number_table import Table, parse_table
 from mmtk.formats.results import format_row
@@ -55,6 +56,5 @@ def _even_step(table: Table, column: int) -> float:
 def format_csv_track(track: Track, headings: Sequence[str] = ()) -> str:
     names = headings or [f"d{index + 1}" for index in range(track.dimensions)]
     lines = [format_row(["time (s)", *names], ",")[:-1]]
-    for index, frame in enumerate(track.frames.tolist()):
-        lines.append(",".join([f"{index * track.period / TICKS_PER_SECOND:.7f}", *(f"{value:.9g}" for value in frame)]))
-    return "\n".join(lines) + "\n"
+    table = np.column_stack([np.arange(len(track.frames)) * track.period / TICKS_PER_SECOND, track.frames])
+    return "\n".join([*lines, RowFormat("%.7f" + ",%.9g" * track.dimensions + "\n").write(table).decode()])

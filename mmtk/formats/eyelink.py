@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from mmtk.core.errors import UserError, excerpt
-from mmtk.core.gaze import BLINK, FIXATION, SACCADE, Block, Event
+from mmtk.core.gaze import BLINK, FARTHEST_GAZE, FIXATION, SACCADE, Block, Event
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.formats.cells import parse_cell
 from mmtk.formats.column_scanner import Columns
@@ -100,6 +100,8 @@ class _Reader:
             error.line = (error.line or 1) + self.text.count("\n", 0, self._first) - 1
             raise
         eyes = {eye: values[:, 1 + 3 * index : 4 + 3 * index] for index, eye in enumerate(self._eyes)}
+        for rows in eyes.values():
+            rows[~(abs(rows[:, 0]) + abs(rows[:, 1]) <= FARTHEST_GAZE), :2] = np.nan
         self.blocks.append(self._open._replace(times=values[:, 0] / 1000, eyes=eyes if len(values) else {}))
         self._open, self._trial, self._messages = None, "", []
 

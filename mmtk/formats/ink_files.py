@@ -26,10 +26,10 @@ def read_ink(path: str, y_up: bool = False) -> Ink:
     """InkML, UNIPEN or CSV, by content. `y_up` says that y runs against the format's usual direction."""
     try:
         text = unicodedata.normalize("NFC", read_text(path))
-        if text.lstrip("\ufeff \t\n").startswith("<"):
-            ink = checked(parse_inkml(text))
-        else:
-            ink = checked(parse_unipen(text) if KEYWORD.search(text) else parse_csv_ink(text))
+        is_xml = text.lstrip("\ufeff \t\n").startswith("<")
+        # Whatever overflows on the way is refused at the end.
+        with np.errstate(all="ignore"):
+            ink = checked((parse_inkml if is_xml else parse_unipen if KEYWORD.search(text) else parse_csv_ink)(text))
     except OSError as error:
         raise from_os_error(error).at(path) from error
     except UserError as error:

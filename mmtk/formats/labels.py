@@ -17,12 +17,15 @@ LABEL_SUFFIXES = (".lab", ".rec")
 _ENTRY = re.compile(r"""(?:"(.*?)"|'(.*?)'|(\S+))(?:\s*([-=]>)\s*(.+))?""")
 _USUAL_ENTRY = re.compile(r'"\*/([\w-]+)\.(?:lab|rec)"', re.ASCII)
 _NEXT_ENTRY = re.compile(r'"(?:\*[/\\].*|.*\.(?:lab|rec))"', re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-inf")
+_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|-inf")
+# Times with decimal commas, or parted as a spreadsheet parts them.
+_SPREADSHEET_TIMES = re.compile(r"\d++(?:,\d++)?\s++\d++,\d++\s++\S|[\d.]++([,;])[\d.]++\1[^\d\s]|[\d,]++;[\d,]++;.")
 _PLAIN_NAME = re.compile(r"""(?!["']|\.$|///$|#!MLF!#$)[^\s\\]+""")
 # Below this many characters, loading a kernel takes longer than it saves.
 SMALLEST_BULK = 100_000
 # No label lasts under a millisecond, so a smaller time with decimals is in seconds.
 _SMALLEST_DECIMAL_TIME = 10_000
+_LARGEST_SCORE = 1e38
 
 
 def read_labels(path: str) -> Transcriptions:
@@ -131,6 +134,11 @@ def _add_line(transcription: Transcription, line: str) -> None:
     if line == "///":
         transcription.append([])
         return
+    if ("," in line or ";" in line) and _SPREADSHEET_TIMES.match(line):
+        raise UserError(
+            f"{excerpt(line)} has commas or semicolons in its times",
+            remedy="write `start end label` in units of 100 ns",
+        )
     fields = split_fields(line)
     if len(fields) == 1:
         transcription[-1].append(Label(fields[0]))
@@ -149,7 +157,7 @@ def _add_line(transcription: Transcription, line: str) -> None:
     levels: list[tuple[str, float | None]] = [(fields[0], None)]
     for field in fields[1:]:
         if levels[-1][1] is None and _is_number(field):
-            levels[-1] = (levels[-1][0], float(field))
+            levels[-1] = (levels[-1][0], _score(field))
         else:
             levels.append((field, None))
     transcription[-1].append(Label(levels[0][0], start, end, levels[0][1], tuple(levels[1:])))
@@ -157,6 +165,13 @@ def _add_line(transcription: Transcription, line: str) -> None:
 
 def _is_number(field: str) -> bool:
     return _NUMBER.fullmatch(field) is not None
+
+
+def _score(field: str) -> float:
+    """Some programs write the least number that they have for the log of zero."""
+    if (score := float(field)) > _LARGEST_SCORE:
+        raise UserError(f"the score {excerpt(field)} is too large")
+    return score if score > -_LARGEST_SCORE or field == "-inf" else -_LARGEST_SCORE
 
 
 def _ticks(field: str, end: str) -> int:
@@ -197,7 +212,7 @@ def _format_labels(labels: list[Label]) -> str:
 @lru_cache(1 << 16)
 def _written_name(name: str, timed: bool = True) -> str:
     # Without both times before it, a number would be read as a time.
-    plain = _PLAIN_NAME.fullmatch(name) and (timed or not _is_number(name))
+    plain = _PLAIN_NAME.fullmatch(name) and (timed or not (_is_number(name) or _SPREADSHEET_TIMES.match(name)))
     written = name if plain else quote(name, always=True)
     # Nor may it look like the head of the next entry.
     return written.replace("*", "\\052", 1).replace(".", "\\056") if _NEXT_ENTRY.fullmatch(written) else written

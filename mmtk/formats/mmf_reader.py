@@ -16,6 +16,7 @@ from mmtk.formats.mmf_scanner import END, Scanner
 from mmtk.formats.text import read_bytes
 
 MOST_STREAMS, MOST_COMPONENTS = 64, 32767
+MOST_DEFUNCT = 250_000
 _ONES = np.ones(MOST_STREAMS, np.float32)
 
 
@@ -44,6 +45,7 @@ class MacroReader:
     def __init__(self, redefines: bool = False) -> None:
         """With `redefines`, a second HMM of one name replaces the first, which some scripts rely on in HTK."""
         self.definitions, self._redefines = Definitions(), redefines
+        self._defunct = 0
         self._bodies: dict[str, Callable[[], Any]] = {
             "~h": self._hmm,
             "~s": self._state,
@@ -151,6 +153,9 @@ class MacroReader:
         found = found or {0: (1.0, self._part("~m"))}
         if any(len(g.mean.array) != width or len(g.variance.array) != width for _, g in found.values()):
             raise self.scanner.error(f"the means and variances before this should have {width} values")
+        self._defunct += max(found) + 1 - len(found)
+        if self._defunct > MOST_DEFUNCT:
+            raise self.scanner.error(f"the mixtures leave out more than {MOST_DEFUNCT:,} of their components")
         some = next(iter(found.values()))[1]
         components = [
             found.get(index) or (0.0, Gaussian(Values(some.mean.array), Values(some.variance.array)))

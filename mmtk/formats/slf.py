@@ -59,6 +59,10 @@ def _checked(heading: Rows, nodes: Rows, links: Rows) -> Slf:
         header |= heading.fields(row)
         if "SUBLAT" in header:
             heading.refuse(np.arange(len(heading)) == row, *_SUB_LATTICES)
+    if not header.keys() >= {"N", "L"}:
+        raise UserError("is no lattice or word network: it has no line such as N=3 L=2")
+    for rows in (nodes, links):
+        rows.refuse(rows.has_strays(), "this line has text that is no field", "write name=value, and quote spaces")
     nodes.refuse(nodes.has("L"), *_SUB_LATTICES)
     numbers = nodes.indices("I")
     # A last node that no link can name stands for all that are missing.

@@ -22,14 +22,15 @@ _NAMES = {name: name for name in _COLUMNS} | {long: own for long, own in _SHORT_
 _KEYS = np.array([int.from_bytes(name.encode(), "big") for name in _NAMES])
 _KEY_COLUMNS = np.array([_COLUMNS.index(own) for own in _NAMES.values()])
 _NEWLINE, _SPACE, _QUOTE, _HASH, _ZERO, _EQUALS, _BACKSLASH, _UNDERSCORE, _A, _Z = b'\n "#0=\\_az'
-_WORD, _WORD_END, _LINE_START = _COLUMNS.index("W"), len(_COLUMNS), len(_COLUMNS) + 1
+_WORD = _COLUMNS.index("W")
+_WORD_END, _STRAY, _LINE_START = range(len(_COLUMNS), len(_COLUMNS) + 3)
 _Places = Annotated[np.ndarray, "int64", 2]
 
 
 class _Cells(NamedTuple):
     """A column for each line."""
 
-    places: _Places  # where each value starts, or 0; then where the word ends, and where the line starts
+    places: _Places  # where each value starts, or 0; then where the word and any stray text end, and the line starts
     numbers: DoubleMatrix  # NaN for those that the kernel leaves to Python
 
 
@@ -51,6 +52,9 @@ class Rows:
 
     def has(self, name: str) -> np.ndarray:
         return self._cells.places[_COLUMNS.index(name), self.lines] > 0
+
+    def has_strays(self) -> np.ndarray:
+        return self._cells.places[_STRAY, self.lines] > 0
 
     def numbers(self, name: str, default: float = 0.0) -> np.ndarray:
         values = np.where(self.has(name), self._cells.numbers[_COLUMNS.index(name), self.lines], default)
@@ -110,9 +114,9 @@ def _scan(data: Bytes, keys: Longs, columns: Longs, powers: Doubles, cells: _Cel
         key, is_comment = 0, False
         while data[at] != _NEWLINE:
             byte, at = data[at], at + 1
+            is_comment |= byte == _HASH
             if byte > _SPACE and not (is_comment or cells.places[_LINE_START, line]):
-                is_comment = byte == _HASH
-                cells.places[_LINE_START, line] = 0 if is_comment else at - 1
+                cells.places[_LINE_START, line] = at - 1
             if byte == _EQUALS and key and not is_comment:
                 end, known = _value_end(data, at), 0
                 while known < len(keys) and keys[known] != key:
@@ -125,6 +129,8 @@ def _scan(data: Bytes, keys: Longs, columns: Longs, powers: Doubles, cells: _Cel
                         cells.places[_WORD_END, line] = end
                 at = end
             is_letter = _A <= byte | _SPACE <= _Z or _ZERO <= byte <= _ZERO + 9 or byte == _UNDERSCORE or byte > 127
+            if is_letter and data[at] <= _SPACE and not is_comment:
+                cells.places[_STRAY, line] = at
             # A name of over eight bytes is none of ours.
             key = 0 if not is_letter else -1 if key >> 56 else key << 8 | byte
         at += 1

@@ -42,8 +42,8 @@ def parse_unipen(text: str) -> Ink:
             elif keyword == "DT":
                 clock += parse_number(body.strip(), ".DT") / 1000
             elif (name := keyword.replace("INCH", "MM")) in settings:
-                if (value := parse_number(body.strip(), f".{keyword}")) <= 0:
-                    raise UserError(f".{keyword} must be above 0")
+                if not 1e-6 < (value := parse_number(body.strip(), f".{keyword}")) < 1e9:
+                    raise UserError(f".{keyword} must be a positive number of a usual size")
                 settings[name] = value / (25.4 if name != keyword else 1)
             elif keyword == "START_SET" and components:
                 components = []

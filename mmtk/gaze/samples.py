@@ -35,7 +35,7 @@ def make_trace(block: Block, eye: str, degrees_per_pixel: float, rate: float | N
     if len(gaps := np.flatnonzero(np.diff(times) > GAP_STEPS * step) + 1):
         times, rows = np.insert(times, gaps, times[gaps - 1] + step), np.insert(rows, gaps, np.nan, axis=0)
     edges = np.append(times, times[-1] + step)
-    points, lost = np.multiply(rows[:, :2].T, degrees_per_pixel, order="C"), np.isnan(rows[:, 0])
+    points, lost = np.multiply(rows[:, :2].T, degrees_per_pixel, order="C"), np.isnan(rows[:, 0] + rows[:, 1])
     if lost.all():
         points[:] = 0
     elif lost.any():

@@ -29,11 +29,16 @@ def save_fuser(fuser: Fuser, path: str, outputs: Outputs) -> None:
 def load_fuser(path: str) -> Fuser:
     with open_folder(path, KIND) as folder:
         manifest, stored = folder.manifest, folder.manifest["slots"]
-        names = (stored[key] and str(stored[key]) for key in ("separator", "null"))
+        names = (None if stored[key] is None else checked_names([stored[key]], key)[0] for key in ("separator", "null"))
         slots = Slots([checked_names(values, "a slot") for values in stored["values"]], *names)
         files = list(map(str, manifest["files"]))
         classes = [checked_names(own, "classes", 0) for own in manifest["classes"]]
-        if manifest["method"] not in METHODS or len(classes) != len(files) * len(slots.values) or not classes:
+        if (
+            manifest["method"] not in METHODS
+            or len(classes) != len(files) * len(slots.values)
+            or not classes
+            or not (slots.separator or len(slots.values) == 1)
+        ):
             raise ValueError("the manifest does not fit together")
         outputs = sum(map(len, slots.values))
         read = _read_pool if manifest["method"] == "calibrated" else _read_perceptron

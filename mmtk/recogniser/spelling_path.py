@@ -11,7 +11,7 @@ import numpy as np
 from mmtk.core.dictionary import fold
 from mmtk.core.hmmset import HmmSet
 from mmtk.core.lattice import Lattice
-from mmtk.core.transcription import Label
+from mmtk.core.transcription import UNKNOWN_WORD, Label
 from mmtk.recogniser.decoder import Decoder
 from mmtk.recogniser.hearing import Hearing
 from mmtk.recogniser.speller import FIRST, LAST, MIDDLE, SPELT_WORD, Alphabet
@@ -33,9 +33,12 @@ class SpellingDecoder(Decoder):
         self._in_case = str.lower if 2 * sum(map(str.islower, awake)) > len(awake) > 3 else str
 
     def __call__(self, hearing: Hearing) -> list[Label]:
+        # Only a penalty that outweighs every acoustic score puts a word where none is spelt.
         spelt, period = self._open_path(hearing), hearing.track.period
         return [
-            label._replace(name=spelt[(label.start or 0) // period]) if label.name == SPELT_WORD else label
+            label._replace(name=spelt.get((label.start or 0) // period, UNKNOWN_WORD))
+            if label.name == SPELT_WORD
+            else label
             for label in super().__call__(hearing)
         ]
 
@@ -46,7 +49,7 @@ class SpellingDecoder(Decoder):
         links, words = lattice.links, lattice.links.words.copy()
         chosen = np.flatnonzero(words == lattice.words.index(SPELT_WORD))
         starts = lattice.times[links.sources[chosen]] // hearing.track.period
-        new, numbers = np.unique([spelt[start] for start in starts.tolist()], return_inverse=True)
+        new, numbers = np.unique([spelt.get(start, UNKNOWN_WORD) for start in starts.tolist()], return_inverse=True)
         words[chosen] = len(lattice.words) + numbers
         named = lattice._replace(
             words=lattice.words + new.tolist(), spoken=np.append(lattice.spoken, [True] * len(new))

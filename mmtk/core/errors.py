@@ -42,3 +42,7 @@ def listing(names: Iterable[str], most: int = 10) -> str:
 def excerpt(text: str) -> str:
     """Quotes a user's text for a message, with control characters made visible."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from mmtk.core.errors import UserError
-from mmtk.core.resources import LIBRARY, cmudict
+from mmtk.session.opening import guess_words
 from mmtk.tools._common import Decorator, Run
 
 if TYPE_CHECKING:
-    from mmtk.checking.vocabulary import Guesses, SaidWords, Settled
-    from mmtk.core.dictionary import Dictionary
+    from mmtk.checking.vocabulary import SaidWords, Settled
     from mmtk.core.transcription import Transcriptions
     from mmtk.formats.script import Source
-    from mmtk.recogniser.front_end import FeatureReader
-
-_OWN_LETTER_TO_SOUND = "letter-to-sound"
 
 
 def oov_option(default: str) -> Decorator:
@@ -43,22 +37,6 @@ def open_transcripts(
     return transcripts
 
 
-def guess_words(
-    words: Sequence[str], dictionary: Dictionary, g2p: str | None, model_path: str | None, fewest: int | None = None
-) -> Guesses:
-    """A model may bring its own letter-to-sound. Else that is learnt, if the dictionary has the `fewest` words."""
-    from mmtk.language.guessing import FEWEST_WORDS, guess_pronunciations
-    from mmtk.recogniser.g2p_folder import load_letter_to_sound
-
-    if not g2p and model_path and os.path.isdir(own := os.path.join(model_path, _OWN_LETTER_TO_SOUND)):
-        g2p = own
-    larger = cmudict() if dictionary.path.startswith(str(LIBRARY / "models" / "english")) else None
-    letter_to_sound = load_letter_to_sound(g2p) if g2p else None
-    return guess_pronunciations(
-        words, dictionary, letter_to_sound, fewest or FEWEST_WORDS, str(larger) if larger else None
-    )
-
-
 def settle_words(
     run: Run, said: SaidWords, oov: str | None, g2p: str | None, model_path: str | None, garbage: str | None
 ) -> Settled:
@@ -71,11 +49,3 @@ def settle_words(
         lambda word: garbage is not None and (bool(oov) or garbage == "all" or word[:1] in "[<"),
         run,
     )
-
-
-def warn_of_low_rates(run: Run, reader: FeatureReader) -> None:
-    if reader.low_rates:
-        from mmtk.checking.findings import warn
-        from mmtk.checking.recordings import low_rates
-
-        warn(run, [low_rates(reader)])

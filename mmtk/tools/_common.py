@@ -16,6 +16,7 @@ from mmtk import __version__
 from mmtk.batch.ending import exit_status
 from mmtk.batch.output import Outputs
 from mmtk.batch.runner import Batch, available_cores
+from mmtk.core.errors import counted as counted
 from mmtk.core.errors import listing
 from mmtk.core.suffixes import RECORDINGS, Sorts
 from mmtk.tools._help import Command, Group
@@ -139,10 +140,6 @@ class Run(Batch):
 
     def done(self, total: int, noun: str = "utterance") -> str:
         return counted(total - len(self.failed), noun)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def tool(*examples: str, group: click.Group | None = None) -> Decorator:

@@ -10,15 +10,9 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError, listing, nearest
+from mmtk.session.opening import open_listener
 from mmtk.tools._common import INPUT, Run, inputs_option, options
-from mmtk.tools._recognition import (
-    adaptation_options,
-    dictionary_option,
-    g2p_option,
-    model_option,
-    open_listener,
-    open_model,
-)
+from mmtk.tools._recognition import adaptation_options, dictionary_option, g2p_option, model_option, open_model
 
 if TYPE_CHECKING:
     from mmtk.core.transcription import Label
@@ -81,7 +75,7 @@ class Recordings:
         self.run, self.given = run, given
         self._words: dict[str, tuple[list[Label], list[Heard]]] = {}
         self.sources = {source.id: source for source in run.sources(given.inputs, given.lists)}
-        model, lexicon = open_model(run, given.model_path, given.dictionary)
+        model, lexicon = open_model(given.model_path, given.dictionary)
         if model.units == "label":
             raise UserError("has no phones, so it cannot hear new words", path=given.model_path, remedy="train with -d")
         if given.lattices and not os.path.isdir(given.lattices):

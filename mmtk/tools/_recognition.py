@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from mmtk.core.errors import listing
 from mmtk.core.faults import faults_together
 from mmtk.search.options import Pruning
-from mmtk.tools._checking import guess_words
 from mmtk.tools._common import (
     DICTIONARY,
     INPUT,
@@ -18,15 +16,11 @@ from mmtk.tools._common import (
     MODEL,
     Decorator,
     Number,
-    Run,
     options,
     speakers_option,
 )
 
 if TYPE_CHECKING:
-    from mmtk.formats.script import Source
-    from mmtk.recogniser.front_end import FeatureReader, FrontEnd
-    from mmtk.recogniser.listener import Listener
     from mmtk.recogniser.model import Model
     from mmtk.search.lexicon import Lexicon
 
@@ -76,13 +70,7 @@ def pruning_options(beam: float | None) -> Decorator:
     )
 
 
-def pruning_of(beam: float, max_active: int) -> Pruning:
-    return Pruning(beam or float("inf"), max_active)
-
-
-def open_model(
-    run: Run, path: str, dictionaries: Sequence[str] | None, or_posteriors: bool = False
-) -> tuple[Model, Lexicon]:
+def open_model(path: str, dictionaries: Sequence[str] | None, or_posteriors: bool = False) -> tuple[Model, Lexicon]:
     from mmtk.core.dictionary import merge_dictionaries
     from mmtk.formats.dictionary import read_dictionary
     from mmtk.recogniser.folder import read_manifest
@@ -98,53 +86,3 @@ def open_model(
     with faults_together():
         given = [read_dictionary(dictionary) for dictionary in dictionaries or ()]
     return model, model.lexicon(merge_dictionaries(given) if given else None)
-
-
-def with_guesses(
-    run: Run, lexicon: Lexicon, words: Iterable[str], g2p: str | None, model_path: str | None, fewest: int | None = None
-) -> Lexicon:
-    """With pronunciations for those of the words that have none."""
-    missing = [word for word in dict.fromkeys(words) if not lexicon.spell(word)]
-    if not missing:
-        return lexicon
-    if guesses := guess_words(missing, lexicon.dictionary, g2p, model_path, fewest):
-        run.say(f"warning: words without a pronunciation get a guessed one: {listing(guesses)}")
-    return lexicon.with_words(guesses) if guesses else lexicon
-
-
-def open_listener(
-    run: Run, model: Model, sources: list[Source], speakers: str | None, rate: float | None, transforms: str | None
-) -> Listener:
-    from mmtk.recogniser.front_end import FeatureReader
-    from mmtk.recogniser.listener import Listener
-
-    if model.units == "posteriors":
-        from mmtk.recogniser.posteriors import PosteriorReader
-
-        return Listener(model, PosteriorReader(model), {})
-    listener = Listener(model, FeatureReader(model.front_end, rate), speaker_map(speakers, sources))
-    if transforms:
-        from mmtk.recogniser.htk_transforms import read_transform_folder
-
-        listener.adaptations = read_transform_folder(transforms, model, list(listener.by_speaker(sources)))
-    listener.read.measure_speakers(sources, listener.speakers, run)
-    return listener
-
-
-def open_reader(
-    run: Run, front_end: FrontEnd, sources: list[Source], speakers: str | None, rate: float | None
-) -> FeatureReader:
-    from mmtk.recogniser.front_end import FeatureReader
-
-    reader = FeatureReader(front_end, rate)
-    reader.measure_speakers(sources, speaker_map(speakers, sources), run)
-    return reader
-
-
-def speaker_map(path: str | None, sources: list[Source]) -> dict[str, str]:
-    if path is None:
-        return {}
-    from mmtk.formats.speakers import read_speakers
-
-    with faults_together():
-        return read_speakers(path, [source.id for source in sources])

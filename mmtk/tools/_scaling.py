@@ -49,6 +49,6 @@ def scaling_options(function: Callable[..., str]) -> Callable[..., str]:
 def share_of(shard: Shard | None, sources: list[Source], speakers: str | None) -> list[Source]:
     if shard is None:
         return sources
-    from mmtk.tools._recognition import speaker_map
+    from mmtk.session.opening import speaker_map
 
     return shard.of(sources, speaker_map(speakers, sources))

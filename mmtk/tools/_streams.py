@@ -27,11 +27,12 @@ from mmtk.live.recogniser import Recogniser, Result
 from mmtk.live.reports import WordReport
 from mmtk.live.speaker import Speaker
 from mmtk.recogniser.listener import speaker_adapter, suits_speakers
+from mmtk.session.decoding import Decoding, Session
+from mmtk.session.opening import speaker_map
 from mmtk.tools._common import Run, counted
-from mmtk.tools._decoding import Decoding, Session
+from mmtk.tools._decoding import open_session
 from mmtk.tools._live import faults_remark, sole_stream
 from mmtk.tools._live_search import Streaming
-from mmtk.tools._recognition import speaker_map
 
 # Makes the session's decoder, and says what to report.
 Preparation = Callable[[Session], WordReport]
@@ -52,13 +53,13 @@ def search_streams(
         return _Live(run, given, streaming, sole_stream(inputs)).search(prepare, output)
     sources = run.sources(inputs, lists)
     run.outputs.check(output)
-    return _search_files(_Setup(run, given, streaming, prepare), sources, output)
+    return _search_files(run, _Setup(run, given, streaming, prepare), sources, output)
 
 
 class _Setup:
     def __init__(self, run: Run, given: Decoding, streaming: Streaming, prepare: Preparation) -> None:
         self.given, self._endpointing = given, streaming.endpointing
-        self.session = session = Session(run, replace(given, speakers=None, no_adapt=True))
+        self.session = session = open_session(run, replace(given, speakers=None, no_adapt=True))
         if session.model.units == "posteriors":
             raise UserError("a neural model needs whole recordings", path=given.model_path, remedy="leave out --live")
         self.takes_audio = takes_audio(session.model.front_end)
@@ -81,9 +82,9 @@ class _Setup:
             raise error.at(source.path) from None
 
 
-def _search_files(setup: _Setup, sources: list[Source], output: str) -> str:
+def _search_files(run: Run, setup: _Setup, sources: list[Source], output: str) -> str:
     """Each file is a stream. A speaker's files are heard in the order given, and what is learnt carries over."""
-    run, groups = setup.session.run, defaultdict(list)
+    groups = defaultdict(list)
     speakers = speaker_map(setup.given.speakers, sources)
     for source in sources:
         groups[speakers.get(source.id, source.id)].append(source)

@@ -9,9 +9,10 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.core.errors import UserError
+from mmtk.session.decoding import Session
+from mmtk.session.opening import open_listener, with_guesses
 from mmtk.tools._common import INPUT, Number, Run, counted, folder_option, inputs_option, tool
-from mmtk.tools._decoding import Decoding, Session, decoding_options
-from mmtk.tools._recognition import open_listener, with_guesses
+from mmtk.tools._decoding import decoding_of, decoding_options, open_session
 
 if TYPE_CHECKING:
     from mmtk.formats.script import Source
@@ -84,7 +85,7 @@ def main(
     All INPUTS count as one condition, and the result is a model like any other. Without -I they are first recognised,
     by the options of mm-decode. Transforms from --per-speaker are used with `mm-decode --transforms`.
     """
-    given, steps = Decoding(**decoding), (method or ("mllr-map" if labels and not per_speaker else "mllr")).split("-")
+    given, steps = decoding_of(decoding), (method or ("mllr-map" if labels and not per_speaker else "mllr")).split("-")
     if given.transforms or (per_speaker and "map" in steps):
         raise click.UsageError(
             "--transforms is for decoding" if given.transforms else "MAP gives a model, not transforms"
@@ -95,7 +96,7 @@ def main(
     from mmtk.recogniser.htk_transforms import class_files, read_class_tree, transform_file
     from mmtk.recogniser.model import KIND, save_model
 
-    sources, session = run.sources(inputs, lists), Session(run, given, or_posteriors=False)
+    sources, session = run.sources(inputs, lists), open_session(run, given, or_posteriors=False)
     model = session.model
     if model.hmms.dimensions % blocks:
         raise UserError(f"the model's {model.hmms.dimensions} dimensions do not make {blocks} equal blocks")
@@ -135,7 +136,7 @@ def main(
 def _transcribe(session: Session, labels: str | None, sources: list[Source]) -> dict[str, list[str]]:
     from mmtk.formats.labels import read_labels
 
-    run, given = session.run, session.given
+    run, given = session.batch, session.given
     if labels is None:
         session.listen(sources)
         drafts = run.each(lambda source: session.decoder.draft(session.hear(source), session.pruning), sources)
@@ -155,7 +156,7 @@ def _transcribe(session: Session, labels: str | None, sources: list[Source]) -> 
 def _evidence(session: Session, sources: list[Source], words: dict[str, list[str]]) -> tuple[Evidence, list[Source]]:
     from mmtk.recogniser.adaptation import Evidence
 
-    read = list(session.run.each(session.listener.read, sources))
+    read = list(session.batch.each(session.listener.read, sources))
     if not read:
         raise UserError("no utterance is left to adapt to")
     pieces, said = [track.frames for _, track in read], [words[source.id] for source, _ in read]

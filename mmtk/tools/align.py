@@ -11,16 +11,15 @@ import click
 from mmtk.batch.output import path_in
 from mmtk.batch.shards import Shard
 from mmtk.search.options import ALIGNMENT_PRUNING
-from mmtk.tools._checking import oov_option, open_transcripts, settle_words, warn_of_low_rates
+from mmtk.session.opening import open_listener, pruning_of, warn_of_low_rates
+from mmtk.tools._checking import oov_option, open_transcripts, settle_words
 from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, rate_option, tool
 from mmtk.tools._recognition import (
     adaptation_options,
     dictionary_option,
     g2p_option,
     model_option,
-    open_listener,
     open_model,
-    pruning_of,
     pruning_options,
     tier_option,
 )
@@ -110,7 +109,7 @@ def main(
     if tiered and to_one_file and len(sources) > 1:
         raise click.UsageError(f"--to {target} writes a file for each recording: name a folder with -o")
     with faults_together():
-        model, lexicon = open_model(run, model_path, dictionary, or_posteriors=True)
+        model, lexicon = open_model(model_path, dictionary, or_posteriors=True)
         typed = open_transcripts(run, labels, tier, sources)
     if model.units == "posteriors" and (quality or g2p or transforms or level == "state"):
         raise click.UsageError("a neural model takes none of --quality, --g2p, --transforms and --level state")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.core.errors import UserError
+from mmtk.session.opening import speaker_map
 from mmtk.tools._checking import oov_option, open_transcripts
 from mmtk.tools._common import (
     INPUT,
@@ -23,7 +24,7 @@ from mmtk.tools._common import (
     tool,
 )
 from mmtk.tools._decoding import classes_option
-from mmtk.tools._recognition import dictionary_option, open_model, speaker_map, tier_option
+from mmtk.tools._recognition import dictionary_option, open_model, tier_option
 
 if TYPE_CHECKING:
     from mmtk.checking.corpus import Materials
@@ -160,7 +161,7 @@ class _Opener:
                 classifier = rocket.load_rocket(path)
                 self._front_end, self.given.dictionary = classifier.front_end, naming_dictionary(classifier.classes)
             else:
-                model, lexicon = open_model(self.run, path, None, or_posteriors=True)
+                model, lexicon = open_model(path, None, or_posteriors=True)
                 self._front_end, self.given.model, self.given.dictionary = model.front_end, model, lexicon.dictionary
 
     def open_dictionaries(self, paths: list[str]) -> None:

@@ -9,15 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mmtk.session.opening import open_listener, open_reader
 from mmtk.tools._common import INPUT, Run, inputs_option, output_option, rate_option, speakers_option, tool
-from mmtk.tools._recognition import (
-    dictionary_option,
-    model_option,
-    no_adapt_option,
-    open_listener,
-    open_model,
-    open_reader,
-)
+from mmtk.tools._recognition import dictionary_option, model_option, no_adapt_option, open_model
 
 if TYPE_CHECKING:
     import numpy as np
@@ -65,7 +59,7 @@ def main(
     from mmtk.recogniser.classifier import score_segments, segment_intervals
 
     sources = run.sources(inputs, lists)
-    front_end, classes, score, hmms = _open_scorer(run, model_path, dictionary, raw, reject)
+    front_end, classes, score, hmms = _open_scorer(model_path, dictionary, raw, reject)
     marked = read_labels(segments) if segments else None
 
     def guess(source: Source, track: Track) -> list[tuple[np.ndarray, list[str]]]:
@@ -89,7 +83,7 @@ def main(
 
 
 def _open_scorer(
-    run: Run, path: str, dictionary: list[str], raw: bool, reject: str | None
+    path: str, dictionary: list[str], raw: bool, reject: str | None
 ) -> tuple[FrontEnd, list[str], Callable[[np.ndarray], np.ndarray], tuple[Model, Lexicon] | None]:
     from mmtk.recogniser import rocket
     from mmtk.recogniser.background import Background
@@ -101,7 +95,7 @@ def _open_scorer(
             raise click.UsageError("--raw, --reject and -d are for HMMs")
         convolutions = rocket.load_rocket(path)
         return convolutions.front_end, convolutions.classes, partial(log_posteriors, convolutions), None
-    model, lexicon = open_model(run, path, dictionary)
+    model, lexicon = open_model(path, dictionary)
     hmms = HmmClassifier(model, lexicon)
     if reject:
         if raw or model.units != "label":

@@ -8,8 +8,9 @@ import click
 
 from mmtk.batch.output import path_in
 from mmtk.batch.shards import Shard
+from mmtk.session.decoding import Session
 from mmtk.tools._common import ANY_NUMBER, OUTPUT, Number, Run, inputs_option, output_option, tool
-from mmtk.tools._decoding import Decoding, Session, decoding_options
+from mmtk.tools._decoding import decoding_of, decoding_options, open_session
 from mmtk.tools._live_search import stream_options, take_streaming
 from mmtk.tools._scaling import scaling_options, share_of
 
@@ -68,7 +69,7 @@ def main(
     With --speakers, a first pass adapts to each speaker. The result is an MLF with times in units of 100 ns and log
     scores.
     """
-    streaming, given = take_streaming(decoding), Decoding(**decoding)
+    streaming, given = take_streaming(decoding), decoding_of(decoding)
     if class_scores and (confidences or lattices):
         raise click.UsageError("--class-scores goes with neither --confidences nor --lattices")
     if rejection is not None and not class_scores:
@@ -98,7 +99,7 @@ def main(
     from mmtk.search.hypotheses import nbest_labels
 
     sources = share_of(shard, run.sources(inputs, lists), given.speakers)
-    session = Session(run, given)
+    session = open_session(run, given)
     session.listen(sources)
     decoder, beam = session.decoder, beam_of(session)
     if class_scores:

@@ -50,7 +50,7 @@ def main(
     sources = share_of(shard, listed, speakers)
     if model:
         from mmtk.recogniser.model import load_model
-        from mmtk.tools._recognition import open_reader
+        from mmtk.session.opening import open_reader
 
         front_end = load_model(model).front_end
         settings = front_end.final_settings

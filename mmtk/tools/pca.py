@@ -10,6 +10,7 @@ import click
 
 from mmtk.core.errors import UserError
 from mmtk.core.suffixes import TRACKS
+from mmtk.session.opening import speaker_map
 from mmtk.tools._common import (
     Number,
     Run,
@@ -23,7 +24,6 @@ from mmtk.tools._common import (
     tool_group,
     trained_option,
 )
-from mmtk.tools._recognition import speaker_map
 
 if TYPE_CHECKING:
     from mmtk.core.track import Track

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from mmtk.core.suffixes import LATTICES, RECORDINGS
+from mmtk.session.decoding import Session
 from mmtk.tools._common import ANY_NUMBER, INPUT, MODEL, Number, Run, counted, inputs_option, output_option, tool
-from mmtk.tools._decoding import Decoding, Session, is_lattice, search_options
+from mmtk.tools._decoding import decoding_of, is_lattice, open_session, search_options
 from mmtk.tools._live_search import stream_options, take_streaming
 
 
@@ -40,7 +41,7 @@ def main(
     With --lm or --grammar, the terms compete with its words, and otherwise with any sequence of phones. Each finding
     has its times and its log posterior. `mm-score --terms` gives precision, recall and false alarms.
     """
-    streaming, given = take_streaming(decoding), Decoding(**decoding)
+    streaming, given = take_streaming(decoding), decoding_of(decoding)
     from mmtk.core.bias import BiasLine
     from mmtk.core.lattice import Lattice
     from mmtk.formats.lattice import read_lattice
@@ -77,7 +78,7 @@ def main(
     elif given.model_path is None:
         raise click.UsageError("inputs other than lattices (.lat, .slf) need a model: give -m")
     else:
-        session = Session(run, given)
+        session = open_session(run, given)
         beam = session.listen_for(lines, sources)
 
         def lattice_of(source: Source) -> Lattice:

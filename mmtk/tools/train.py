@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mmtk.batch.shards import Shard
+from mmtk.session.opening import speaker_map
 from mmtk.tools._checking import oov_option, open_transcripts, settle_words
 from mmtk.tools._common import (
     DICTIONARY,
@@ -25,7 +26,7 @@ from mmtk.tools._common import (
     tool,
 )
 from mmtk.tools._live import refuse
-from mmtk.tools._recognition import speaker_map, tier_option
+from mmtk.tools._recognition import tier_option
 from mmtk.tools._scaling import scaling_options
 
 if TYPE_CHECKING:

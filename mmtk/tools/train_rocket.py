@@ -2,6 +2,7 @@
 
 import click
 
+from mmtk.session.opening import speaker_map
 from mmtk.tools._common import (
     INPUT,
     OUTPUT,
@@ -14,7 +15,6 @@ from mmtk.tools._common import (
     speakers_option,
     tool,
 )
-from mmtk.tools._recognition import speaker_map
 
 
 @tool("mm-train-rocket -I gestures.mlf --rate 30 -o rocket motion/*.csv")

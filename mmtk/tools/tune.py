@@ -9,8 +9,9 @@ import click
 
 from mmtk.core.errors import UserError
 from mmtk.core.resources import LIBRARY
+from mmtk.session.decoding import Session
 from mmtk.tools._common import INPUT, OUTPUT, Run, inputs_option, tool
-from mmtk.tools._decoding import Decoding, Session, decoding_options
+from mmtk.tools._decoding import decoding_of, decoding_options, open_session
 
 if TYPE_CHECKING:
     from mmtk.formats.script import Source
@@ -37,14 +38,14 @@ def main(
     Give the options that mm-decode will get, and speakers who are in neither the training nor the test data. The beam
     is widened in step with a larger scale.
     """
-    given = Decoding(**decoding)
+    given = decoding_of(decoding)
     if not output and str(given.model_path).startswith(str(LIBRARY)):
         raise click.UsageError("a bundled model stays as it is: name a folder for the tuned copy with -o")
     from mmtk.formats.labels import read_labels
     from mmtk.recogniser.folder import check_destination, read_manifest, write_folder
     from mmtk.recogniser.model import KIND, save_model, save_weights
 
-    sources, references, session = run.sources(inputs, lists), read_labels(labels), Session(run, given)
+    sources, references, session = run.sources(inputs, lists), read_labels(labels), open_session(run, given)
     manifest = read_manifest(str(given.model_path))
     if output:
         check_destination(run.outputs, output, manifest["kind"])

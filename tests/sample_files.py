@@ -264,7 +264,7 @@ SAMPLES = {
     "xdf": Sample(
         "u.xdf",
         xdf_file(("pen", "Ink", 10, "xyz", np.arange(5) / 10, FRAMES, 0), ("cue", "Markers", 0, "m", [0.2], ["é"], 0)),
-        lambda path: xdf.read_xdf(path, print),
+        lambda path: xdf.read_xdf(path, lambda warning: None),
     ),
     "htk features": Sample("u.fea", format_parameters(_MFCC), _track),
     "compressed features": Sample("u.fea", format_parameters(_MFCC, compressed=True), _track),

@@ -1,6 +1,7 @@
 """tests/models holds a small model of every sort that a tool writes, as a release wrote it. Never make them again."""
 
 import json
+import random
 import re
 import shlex
 import shutil
@@ -9,6 +10,7 @@ from importlib import import_module
 import pytest
 from click.testing import CliRunner
 from support import ROOT, mlf_text
+from tool_cases import run_damaged
 
 from mmtk.corpora.sample import SAMPLE
 from mmtk.fusion.options import METHODS as FUSERS
@@ -90,9 +92,10 @@ def test_every_sort_of_model_has_a_fixture_in_the_current_format():
     assert {(kind, sort) for kind in kinds for sort in SORTS.get(kind, [None])} - kept == set()
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in MODELS.iterdir()))
-def test_each_fixture_opens_and_gives_its_result(sh, monkeypatch, name):
-    line, beginning = USES[name]
+@pytest.fixture(params=sorted(path.name for path in MODELS.iterdir()))
+def use(sh, monkeypatch, request):
+    """A line of USES, in a folder that has what it needs."""
+    line, beginning = USES[name := request.param]
     monkeypatch.chdir(sh.folder)
     shutil.copytree(MODELS / name, "MODEL")
     for path in SAMPLE.glob("*/p01-left-1.*"):
@@ -101,5 +104,15 @@ def test_each_fixture_opens_and_gives_its_result(sh, monkeypatch, name):
         sh.write(file, text)
     if "tracks/" in line:
         run("mm-objects track -o tracks take")
+    return line, beginning
+
+
+def test_each_fixture_opens_and_gives_its_result(use):
+    line, beginning = use
     first = next(row for row in run(line).splitlines() if row[0] not in '#"')
     assert re.sub(r"^\d+ \d+ ", "", first).startswith(beginning)
+
+
+def test_a_damaged_fixture_gives_a_result_or_a_message(use):
+    for seed in range(15):
+        run_damaged(re.sub(r" MODEL\b(?!/)", " @MODEL", use[0]), random.Random(seed))

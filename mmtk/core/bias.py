@@ -1,7 +1,8 @@
 """Biases: which words are likelier when."""
 
-from fnmatch import fnmatchcase
 from typing import NamedTuple
+
+from mmtk.core.wildcards import matches
 
 FOREVER = 1 << 62
 
@@ -21,7 +22,7 @@ class Biases(NamedTuple):
 
     def of(self, utterance: str) -> list[BiasLine]:
         """Its own lines, and those of every pattern that it matches."""
-        matching = [lines for key, lines in self.patterns.items() if fnmatchcase(utterance, key.replace("[", "[[]"))]
+        matching = [lines for key, lines in self.patterns.items() if matches(utterance, key)]
         return [line for lines in (self.own.get(utterance, []), *matching) for line in lines]
 
     def words(self) -> list[str]:

@@ -8,6 +8,8 @@ import numpy as np
 from mmtk.core.errors import UserError
 from mmtk.core.track import LARGEST_VALUE
 
+# To strokes, by all the groups of one file.
+MOST_REFERENCES = 5_000_000
 # Times beyond this many seconds are dates, not offsets into a recording.
 _CLOCK_TIME = 1e8
 

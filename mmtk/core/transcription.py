@@ -1,13 +1,13 @@
 """Transcriptions: timed, scored labels with alternatives."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError
 from mmtk.core.near_names import NearNames
+from mmtk.core.wildcards import is_wild, matches
 
 SENTENCE_START, SENTENCE_END, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 # In networks and lattices, where nothing is said.
@@ -33,15 +33,15 @@ class Transcriptions:
     def __init__(self, by_id: dict[str, Transcription], path: str = "", files: dict[str, str] | None = None) -> None:
         """`files` are those of the utterances that were not read from `path` itself."""
         self.by_id, self.path, self.files = by_id, path, files or {}
-        self._patterns = [key for key in by_id if "*" in key or "?" in key]
+        self._patterns = [key for key in by_id if is_wild(key)]
 
     def __iter__(self) -> Iterator[str]:
-        return (key for key in self.by_id if "*" not in key and "?" not in key)
+        return (key for key in self.by_id if not is_wild(key))
 
     def get(self, utterance: str) -> Transcription | None:
         found = self.by_id.get(utterance)
         if found is None:
-            matching = (p for p in self._patterns if fnmatchcase(utterance, p.replace("[", "[[]")))
+            matching = (p for p in self._patterns if matches(utterance, p))
             return next((self.by_id[pattern] for pattern in matching), None)
         return found
 

@@ -17,6 +17,10 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
     return re.compile("|".join(translate(pattern.replace("[", "[[]")) for pattern in patterns)).match
 
 
+def matches(name: str, pattern: str) -> bool:
+    return bool(matcher((pattern,))(name))
+
+
 def matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
     """Pattern by pattern. `names` should be quick to search."""
     found = (_fitting(p, names) if is_wild(p) else [p] * (p in names) for p in patterns)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mmtk.core.bias import FOREVER, Biases, BiasLine
 from mmtk.core.errors import UserError
 from mmtk.core.transcription import Label
+from mmtk.core.wildcards import is_wild
 from mmtk.formats.labels import read_labels
 
 LARGEST_WEIGHT = 1e4
@@ -22,7 +23,7 @@ def read_biases(paths: Sequence[str], scale: float = 1.0) -> Biases:
                 lines = [bias_line(label, scale) for label in alternatives[0]]
             except UserError as error:
                 raise UserError(f"in the entry {key!r}, {error}", path=path) from None
-            (biases.patterns if "*" in key or "?" in key else biases.own).setdefault(key, []).extend(lines)
+            (biases.patterns if is_wild(key) else biases.own).setdefault(key, []).extend(lines)
     return biases
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.gaze import Area, Link
 from mmtk.core.time import TICKS_PER_SECOND
+from mmtk.core.wildcards import is_wild, matches
 from mmtk.formats.cells import has_decimal_commas, parse_cell
 from mmtk.formats.headed_table import find_layout, named_rows, plain_heading
 from mmtk.formats.text import numbered_lines, read_words
@@ -28,10 +28,10 @@ class Areas:
 
     def __init__(self, by_id: dict[str, list[Area]]) -> None:
         self.by_id = by_id
-        self._patterns = [key for key in by_id if "*" in key or "?" in key]
+        self._patterns = [key for key in by_id if is_wild(key)]
 
     def of(self, recording: str) -> list[Area]:
-        matching = [key for key in self._patterns if fnmatchcase(recording, key.replace("[", "[[]"))]
+        matching = [key for key in self._patterns if matches(recording, key)]
         return [area for key in dict.fromkeys([*matching, recording]) for area in self.by_id.get(key, [])]
 
 

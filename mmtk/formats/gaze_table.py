@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mmtk.core.errors import UserError, listing, nearest
-from mmtk.core.gaze import FIXATION, Block, Event, usual_step
+from mmtk.core.gaze import FARTHEST_GAZE, FIXATION, Block, Event, usual_step
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.formats.clock_headings import UNITS_PER_SECOND, unit_named
 from mmtk.formats.column_scanner import Columns
@@ -183,7 +183,7 @@ class _Table:
     def _eye(self, prefix: str, eye: str) -> np.ndarray:
         x, y = self._numbers(f"{prefix}x", eye), self._numbers(f"{prefix}y", eye)
         # Trackers write a lost sample as the corner of the screen, or just beyond it.
-        lost = np.isnan(x) | np.isnan(y) | (abs(x) + abs(y) > 3e4)
+        lost = np.isnan(x) | np.isnan(y) | (abs(x) + abs(y) > FARTHEST_GAZE)
         if not self.options.keep_origin:
             lost |= (x == y) & ((x == 0) | (x == -1))
         lost |= self._holding("validity", eye, _INVALID)[self.rows]

@@ -8,12 +8,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from mmtk.core.errors import UserError, excerpt
-from mmtk.core.ink import Group, Ink, Part, Stroke
+from mmtk.core.ink import MOST_REFERENCES, Group, Ink, Part, Stroke
 from mmtk.formats.clock_headings import UNITS_PER_SECOND
 from mmtk.formats.text import parse_number
 from mmtk.formats.xml_text import DEEPEST_NESTING, parse_xml
 
-MOST_REFERENCES = 5_000_000
 _ID = "{http://www.w3.org/XML/1998/namespace}id"
 _VALUE = re.compile(
     r"""(?=\S)([!'"]?)\s*+(-?\s*+(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?|-?#[0-9A-Fa-f]{1,15}|[TF*?])|(\S)"""

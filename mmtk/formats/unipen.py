@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mmtk.core.errors import UserError, excerpt
-from mmtk.core.ink import Group, Ink, Part, Stroke
+from mmtk.core.ink import MOST_REFERENCES, Group, Ink, Part, Stroke
 from mmtk.formats.text import parse_number
 
-MOST_REFERENCES = 5_000_000
 KEYWORD = re.compile(r"^[ \t]*\.([A-Za-z_]+)", re.MULTILINE)
 _SEGMENT = re.compile(r'(\S+)(?:\s+([\d?][^\s"]*))?[^"]*(?:"(.*)")?.*', re.DOTALL)
 _RANGE = re.compile(r"(\d{1,9})(?::(\d{1,9}))?(?:-(\d{1,9})(?::(\d{1,9}))?)?")

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from fnmatch import fnmatchcase
 from itertools import groupby
 
 import numpy as np
@@ -16,6 +15,7 @@ from mmtk.core.scores import as_segments
 from mmtk.core.time import seconds
 from mmtk.core.track import Audio, Track
 from mmtk.core.transcription import Label, Transcription
+from mmtk.core.wildcards import matches
 from mmtk.formats.clock_headings import clock_unit, is_counter
 from mmtk.formats.csv_track import parse_csv_track
 from mmtk.formats.gaze_recordings import read_gaze
@@ -89,7 +89,7 @@ def _labels(path: str, utterance: str) -> list[Label]:
     labels = read_labels(path)
     own = list(labels)
     utterance = own[0] if len(own) == 1 else utterance
-    keys = [key for key in labels.by_id if fnmatchcase(utterance, key.replace("[", "[[]"))]
+    keys = [key for key in labels.by_id if matches(utterance, key)]
     if own and not keys:
         raise UserError(f"has no entry {utterance!r}", path=path, remedy=f"give --id with one of {listing(own, 5)}")
     try:

@@ -46,7 +46,7 @@ class Audio(NamedTuple):
     rate: int
 
 
-def check_values(values: np.ndarray) -> None:
+def check_values(values: np.ndarray, first_frame: int = 0) -> None:
     """Refuses NaN, infinity and absurd sizes, so that no kernel meets them."""
     # The sum of squares settles the usual case in one quick pass.
     if np.vdot(values, values) <= LARGEST_VALUE**2 and values.dtype.kind == "f":
@@ -54,7 +54,7 @@ def check_values(values: np.ndarray) -> None:
     if values.size and not (values.min() >= -LARGEST_VALUE and values.max() <= LARGEST_VALUE):
         where = np.argwhere(~(np.abs(values) <= LARGEST_VALUE))[0]
         raise UserError(
-            f"frame {where[0]} holds the value {values[tuple(where)]}",
+            f"frame {first_frame + where[0]} holds the value {values[tuple(where)]}",
             remedy=f"values must be numbers no larger than {LARGEST_VALUE:g}",
         )
 

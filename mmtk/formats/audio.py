@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import soundfile
@@ -23,8 +24,8 @@ _UNKNOWN_SIZE, _UNKNOWN_LENGTH = 0x7F000000, 1 << 62
 MOST_SAMPLES = 1 << 31
 
 
-def read_audio(path: str) -> Audio | None:
-    """The mean of the file's channels, or None if it is not audio."""
+def read_audio(path: str, highest_rate: int = 0) -> Audio | None:
+    """The mean of the file's channels, or None if it is not audio. A rate above the highest is lowered on the way."""
     try:
         sound = soundfile.SoundFile(os.fsencode(path))
     except soundfile.LibsndfileError:
@@ -33,14 +34,17 @@ def read_audio(path: str) -> Audio | None:
         check_sample_rate(sound.samplerate)
         if MOST_SAMPLES < sound.frames < _UNKNOWN_LENGTH:
             raise _too_long()
+        # A bytearray grows in place, so that a long recording is never held twice.
+        samples, rate = bytearray(), min(sound.samplerate, highest_rate or sound.samplerate)
         try:
             with np.errstate(all="ignore"):
-                samples = _read_samples(sound)
+                for block in _blocks(sound) if rate == sound.samplerate else _resampled(sound, rate):
+                    samples += block.data
         except soundfile.LibsndfileError as error:
             raise UserError(f"the audio is damaged ({error.error_string.strip()})", remedy="copy it again") from error
         if _is_cut_short(sound, path):
             raise UserError("the audio is cut short", remedy="copy it again")
-        return Audio(samples, sound.samplerate)
+        return Audio(np.frombuffer(samples, np.float32), rate)
 
 
 def _is_cut_short(sound: soundfile.SoundFile, path: str) -> bool:
@@ -56,24 +60,27 @@ def _is_cut_short(sound: soundfile.SoundFile, path: str) -> bool:
     return sizes is not None and int(sizes["found"]) < int(sizes["promised"]) < _UNKNOWN_SIZE
 
 
-def _read_samples(sound: soundfile.SoundFile) -> np.ndarray:
+def _blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
+    """Until the file ends, since a damaged header may promise any length."""
     # Integers are the quickest to read, but libsndfile gives zeros for a float file that is read so.
-    exact = sound.subtype == "PCM_16"
-    # In blocks, because a damaged header may promise any length.
-    blocks, remaining = [np.zeros(0, np.float32)], sound.frames
-    while remaining > 0:
-        block = sound.read(min(remaining, _BLOCK_SAMPLES), "int16" if exact else "float32")
-        if not len(block):
-            break
+    exact, remaining = sound.subtype == "PCM_16", sound.frames
+    while remaining > 0 and len(block := sound.read(min(remaining, _BLOCK_SAMPLES), "int16" if exact else "float32")):
+        block = block.astype(np.float32, copy=False) if block.ndim == 1 else block.mean(axis=1, dtype=np.float32)
+        if not exact:
+            block *= FULL_SCALE
+            check_values(block, sound.frames - remaining)
         remaining -= len(block)
         if sound.frames - remaining > MOST_SAMPLES:
             raise _too_long()
-        blocks.append(block if block.ndim == 1 else block.mean(axis=1, dtype=np.float32))
-    samples = np.concatenate(blocks)
-    if not exact:
-        samples *= FULL_SCALE
-        check_values(samples)
-    return samples
+        yield block
+
+
+def _resampled(sound: soundfile.SoundFile, rate: int) -> Iterator[np.ndarray]:
+    import soxr
+
+    stream = soxr.ResampleStream(sound.samplerate, rate, 1)
+    yield from map(stream.resample_chunk, _blocks(sound))
+    yield stream.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 def _too_long() -> UserError:

@@ -14,14 +14,17 @@ from mmtk.formats.script import Source
 from mmtk.formats.text import read_text
 
 KALDI_FRAME_RATE = 100.0
-_READ_AT_ONCE = 2 << 20
+_READ_AT_ONCE, _LARGEST_PLAIN_WAV = 2 << 20, 16 << 20
 TRACK_SUFFIXES = {"htk": ".htk", "csv": ".csv", "wav": ".wav"}
 
 
-def read_source(source: Source, rate: float | None = None) -> Audio | Track:
-    """`rate` is the frame rate of the formats that do not store one: CSV and Kaldi's archives."""
+def read_source(source: Source, rate: float | None = None, sample_rate: int = 0) -> Audio | Track:
+    """`rate` is the frame rate of the formats that do not store one: CSV and Kaldi's archives.
+
+    Audio that is wanted at a lower `sample_rate` may come at that rate, which saves memory.
+    """
     try:
-        content = _read_whole(source, rate)
+        content = _read_whole(source, rate, 0 if source.rows else sample_rate)
         if isinstance(content, Audio):
             return Audio(_cut(content.samples, source.rows, "samples"), content.rate) if source.rows else content
         if source.rows or source.columns:
@@ -35,7 +38,7 @@ def read_source(source: Source, rate: float | None = None) -> Audio | Track:
         raise error.at(source.path) from None
 
 
-def _read_whole(source: Source, rate: float | None) -> Audio | Track:
+def _read_whole(source: Source, rate: float | None, highest_rate: int) -> Audio | Track:
     if source.archive_offset is not None:
         from mmtk.formats.kaldi import read_matrix
 
@@ -47,11 +50,11 @@ def _read_whole(source: Source, rate: float | None) -> Audio | Track:
     with open(source.path, "rb", buffering=0) as stream:
         size = os.fstat(stream.fileno()).st_size
         head = stream.read(size if 0 < size <= _READ_AT_ONCE else HEADER_SIZE)
-        sample_rate = plain_wav_rate(head, size)
+        sample_rate = size <= _LARGEST_PLAIN_WAV and plain_wav_rate(head, size)
         if not (sample_rate or read_header(head, size)):
             from mmtk.formats.audio import read_audio
 
-            if audio := read_audio(source.path):
+            if audio := read_audio(source.path, highest_rate):
                 return audio
         data = head if len(head) == size else head + stream.readall()
     if sample_rate:

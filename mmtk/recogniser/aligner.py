@@ -21,13 +21,13 @@ from mmtk.recogniser.quality import Quality, doubt_of_length, doubt_of_word, jud
 from mmtk.search.graph import build_graph, frames_to_reach, prepare_units
 from mmtk.search.lexicon import Lexicon
 from mmtk.search.options import Pruning
-from mmtk.search.paths import DetailedLabels, mark_junctions, word_labels, word_steps
+from mmtk.search.paths import DetailedLabels, mark_junctions, spoken_words, word_labels, word_steps
 from mmtk.search.token_passing import Task
 from mmtk.search.transcripts import transcript_network
 from mmtk.search.viterbi import Search
 
 Progress = Callable[[Sequence[int], str], Iterable[int]]
-_BLOCK_FRAMES = 6000
+_BLOCK_FRAMES, _PIECE_FRAMES, _SPREAD = 6000, 1000, 8
 
 
 class Aligned(NamedTuple):
@@ -108,7 +108,24 @@ class Aligner:
         return [attempt(align, index) for index in range(len(sources))]
 
     def spoken_parts(self, source: Source, track: Track) -> list[tuple[np.ndarray, list[str]]]:
-        return [(track.between(*span) if span else track.frames, words) for span, words in self._passages(source)]
+        parts = [(track.between(*span) if span else track.frames, words) for span, words in self._passages(source)]
+        pieces = [piece for part in parts for piece in (self._cut(*part) if len(part[0]) > _BLOCK_FRAMES else [part])]
+        # Adaptation takes the first few minutes of these, and a long recording changes as it goes.
+        return [piece for _, piece in sorted(enumerate(pieces), key=lambda pair: pair[0] % _SPREAD)]
+
+    def _cut(self, frames: np.ndarray, words: list[str]) -> list[tuple[np.ndarray, list[str]]]:
+        """At pauses on the best path, since weighing all paths through an hour would take far more memory."""
+        network, (start,), (end,) = transcript_network([words], self.lexicon)
+        graph = build_graph(network, self._units, mark_junctions(network), kept=np.array([end]))
+        search = Search(Task(graph, self._gaussians, no_language_model(), 0.0, False))
+        path = search.best_path(frames, start, end, self.pruning, "its transcript")
+        pieces, first_step, first_frame = [], 0, 0
+        for step in range(2, len(path) + 1, 2):
+            length, is_pause = path[step - 1].frame - first_frame, not spoken_words(path[step - 2 : step], network)
+            if length > _PIECE_FRAMES * (1 if is_pause else 4):
+                pieces.append((frames[first_frame:][:length], spoken_words(path[first_step:step], network)))
+                first_step, first_frame = step, first_frame + length
+        return pieces
 
     def _passages(self, source: Source) -> list[tuple[tuple[int, int] | None, list[str]]]:
         labels = self.transcripts.best(source.id)

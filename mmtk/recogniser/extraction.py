@@ -46,7 +46,7 @@ class Extractor:
             )
 
     def __call__(self, source: Source) -> Track:
-        content, kind = read_source(source, self._rate), self.settings.kind
+        content, kind = read_source(source, self._rate, self.settings.sample_rate), self.settings.kind
         try:
             if isinstance(content, Audio):
                 track = self._analysed(content)

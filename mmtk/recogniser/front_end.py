@@ -120,7 +120,7 @@ class FeatureReader:
         return track if projection is None else Track(projection(track.frames), track.period)
 
     def unnormalised(self, source: Source) -> Track:
-        return self.converted(read_source(source, self.rate), source)
+        return self.converted(read_source(source, self.rate, self.front_end.settings.sample_rate), source)
 
     def converted(self, content: Audio | Track, source: Source) -> Track:
         try:

@@ -90,6 +90,8 @@ class Listener:
             for source, parts in own:
                 if frames < _MOST_FRAMES:
                     for piece, said in parts_of(source) if parts is None else parts:
+                        if frames >= 2 * _MOST_FRAMES:
+                            break
                         pieces.append(piece)
                         words.append(said)
                         frames += len(piece)

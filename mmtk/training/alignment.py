@@ -1,6 +1,5 @@
 """Which state of which phone in which context each frame of a corpus belongs to."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +39,7 @@ class Path(NamedTuple):
 
 
 class Alignment(NamedTuple):
-    chunks: Sequence[Chunk]
+    chunks: list[Chunk]
     paths: list[Path]
     transition_counts: np.ndarray
 
@@ -62,7 +61,7 @@ def places_and_contexts(codes: np.ndarray, tree: ContextTree) -> tuple[np.ndarra
     return places, np.stack(contexts, axis=1).astype(np.int32)
 
 
-def align(hmms: HmmSet, passes: Passes, chunks: Sequence[Chunk]) -> Alignment:
+def align(hmms: HmmSet, passes: Passes) -> Alignment:
     """The best paths, through a model with a tree."""
     gaussians, units, scratch = prepare_gaussians(hmms.mixtures), prepare_units(hmms.topology), passes.batch.scratch
 
@@ -90,5 +89,5 @@ def align(hmms: HmmSet, passes: Passes, chunks: Sequence[Chunk]) -> Alignment:
         with scratch.keeping() as keep:
             return Path(keep(codes), keep(states), sequels.reshape(-1, 2)), estimation.statistics.transition_counts
 
-    paths, counts = zip(*passes.each(trace, chunks), strict=True)
-    return Alignment(chunks, list(paths), np.sum(counts, axis=0))
+    paths, counts = zip(*passes.each(trace), strict=True)
+    return Alignment(passes.chunks, list(paths), np.sum(counts, axis=0))

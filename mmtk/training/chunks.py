@@ -14,12 +14,12 @@ from mmtk.training.corpus import Example
 _FEWEST_FRAMES, _USUAL_FRAMES, _MOST_FRAMES = 4000, 100_000, 500_000
 _FEWEST_CHUNKS, _MANY_CHUNKS = 16, 256
 _AMPLE_SPEAKER_FRAMES = 60_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class Chunk(NamedTuple):
     """Examples end to end. A voice is a run of them that one speaker said."""
 
-    number: int
     pieces: list[Rows]
     starts: np.ndarray  # of the examples, and then their end
     voice_starts: np.ndarray
@@ -55,6 +55,11 @@ def frame_count(examples: Iterable[Example]) -> int:
     return sum(len(example.frames) for example in examples)
 
 
+def one_in(step: int, examples: list[Example]) -> list[Example]:
+    """Evenly spread, but with no period, which could be that of a list of prompts."""
+    return [example for index, example in enumerate(examples) if index * _GOLDEN_RATIO % 1 * step < 1]
+
+
 def split_corpus(examples: list[Example], by_voice: bool = False) -> list[tuple[Chunk, list[Example]]]:
     """With `by_voice`, a speaker's examples stay together, or are parted into runs that each suffice to adapt to."""
     examples = sorted(examples, key=lambda example: example.speaker) if by_voice else examples
@@ -65,10 +70,10 @@ def split_corpus(examples: list[Example], by_voice: bool = False) -> list[tuple[
     )
     voices = _voices(examples, starts, max(size, _AMPLE_SPEAKER_FRAMES)) if by_voice else np.arange(len(starts))
     chunks = []
-    for number, run in enumerate(even_pieces(starts[voices], size)):
+    for run in even_pieces(starts[voices], size):
         own = voices[run.start : run.stop + 1]
         members, bounds = examples[own[0] : own[-1]], starts[own[0] : own[-1] + 1] - starts[own[0]]
-        chunks.append((Chunk(number, [e.frames for e in members], bounds, bounds[own - own[0]]), members))
+        chunks.append((Chunk([e.frames for e in members], bounds, bounds[own - own[0]]), members))
     return chunks
 
 

@@ -118,11 +118,10 @@ class FixedPasses:
     ) -> Iterator[Result]:
         """Each senone brings an even sample of no more than its `wanted` frames."""
         wanted = np.minimum(np.minimum(wanted, self.occupancies), _MOST_SENONE_FRAMES).astype(np.int64)
-        chunks, starts = self._sorted, self._starts
+        chunks, spaces = self._sorted, range(len(self._sorted[0]) if with_plain else 1)
 
-        def run(item: tuple[slice, Mixtures]) -> Result:
-            senones, own = item
-            bounds, spaces = starts[:, senones.start : senones.stop + 1], range(len(chunks[0]) if with_plain else 1)
+        def run(item: tuple[slice, Mixtures, np.ndarray]) -> Result:
+            senones, own, bounds = item
             frames = [_gathered([kept[space] for kept in chunks], bounds, wanted[senones]) for space in spaces]
             frames = frames if transform is None else [affine(transform, space) for space in frames]
             owners = whole_frames(np.repeat(np.arange(own.senone_count), wanted[senones]))
@@ -130,7 +129,7 @@ class FixedPasses:
 
         size = np.clip(wanted.sum() / _GROUPS_WANTED, _FEWEST_GROUP_FRAMES, _MOST_GROUP_FRAMES)
         groups = even_pieces(np.append(0, np.cumsum(wanted)), size)
-        return self._batch.map(run, [(senones, _part(mixtures, senones)) for senones in groups])
+        return self._batch.map(run, [(s, _part(mixtures, s), self._starts[:, s.start : s.stop + 1]) for s in groups])
 
 
 def _estimated(mixtures: Mixtures, frames: np.ndarray, shares: Shares) -> tuple[Mixtures, np.ndarray]:

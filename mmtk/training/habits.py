@@ -14,8 +14,8 @@ Usage = Counter[tuple[Spelling, bool]]
 def count_usage(alignment: Alignment, spellings: list[list[Spelling]]) -> Usage:
     """`spellings` has those of each chunk."""
     usage = Usage()
-    for chunk, path in alignment.parts:
-        for spelling, (unpaused, paused) in zip(spellings[chunk.number], path.sequels.tolist(), strict=False):
+    for own, path in zip(spellings, alignment.paths, strict=True):
+        for spelling, (unpaused, paused) in zip(own, path.sequels.tolist(), strict=False):
             if spelling.output and unpaused + paused:
                 usage[spelling, False] += unpaused
                 usage[spelling, True] += paused

@@ -1,6 +1,6 @@
 """Passes that search each example's transcript, a chunk at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -59,7 +59,10 @@ class Errand(NamedTuple):
 
 
 class Passes:
-    """An example that cannot be aligned is reported once, and left out from then on."""
+    """An example that cannot be aligned is reported once, and left out from then on.
+
+    `chunks` may be replaced by the same with other features.
+    """
 
     def __init__(
         self,
@@ -82,13 +85,13 @@ class Passes:
             return scratch.keep(TranscriptNetwork(bare, starts, ends)), network.table.spellings
 
         self.spellings: list[list[Spelling]] = []
-        self._errands: list[Errand] = []
+        self._searches: list[tuple[TranscriptNetwork, int, Pruning, dict[int, UserError]]] = []
         distinct: dict[Spelling, Spelling] = {}
         spelt = batch.map(spell, [[example.words for example in own] for _, own in parts])
-        for chunk, (transcripts, spellings) in zip(self.chunks, spelt, strict=True):
+        for transcripts, spellings in spelt:
             self.spellings.append([distinct.setdefault(spelling, spelling) for spelling in spellings])
             pause = len(spellings) - 1 if spellings[-1:] == [lexicon.pause] else -1
-            self._errands.append(Errand(chunk._replace(pieces=[]), transcripts, pause, pruning, {}))
+            self._searches.append((transcripts, pause, pruning, {}))
 
     def accumulate(self, hmms: HmmSet, viterbi: bool = False) -> Totals:
         gaussians, units = prepare_gaussians(hmms.mixtures), prepare_units(hmms.topology)
@@ -101,21 +104,19 @@ class Passes:
             return Totals(estimation.statistics, sum(score for score, _ in done), sum(frames for _, frames in done))
 
         totals = Totals(empty_statistics(hmms), 0.0, 0)
-        for part in self.each(gather, self.chunks):
+        for part in self.each(gather):
             totals = totals.add(part)
         return totals
 
-    def each(self, function: Callable[[Errand], Result], chunks: Sequence[Chunk]) -> Iterator[Result]:
-        """The chunks are some or all of its own, perhaps with other features."""
-
+    def each(self, function: Callable[[Errand], Result]) -> Iterator[Result]:
         def run(errand: Errand) -> tuple[Result, dict[int, UserError]]:
             return function(errand._replace(transcripts=fetch(errand.transcripts))), errand.failed
 
-        errands = [self._errands[chunk.number]._replace(chunk=chunk) for chunk in chunks]
-        for errand, (result, failed) in zip(errands, self.batch.map(run, errands), strict=True):
+        errands = [Errand(chunk, *rest) for chunk, rest in zip(self.chunks, self._searches, strict=True)]
+        for errand, ids, (result, failed) in zip(errands, self._ids, self.batch.map(run, errands), strict=True):
             errand.failed.update(failed)
             for index, error in failed.items():
-                self.batch.fail(self._ids[errand.chunk.number][index], error)
+                self.batch.fail(ids[index], error)
             yield result
-        if all(len(errand.failed) == len(self._ids[errand.chunk.number]) for errand in errands):
+        if sum(len(errand.failed) for errand in errands) == sum(map(len, self._ids)):
             raise UserError(_NONE_LEFT)

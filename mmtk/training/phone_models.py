@@ -10,26 +10,28 @@ from mmtk.core.errors import listing
 from mmtk.core.hmmset import HmmSet
 from mmtk.search.lexicon import Lexicon, spoken_phones
 from mmtk.search.options import Pruning
-from mmtk.training.chunks import frame_count
+from mmtk.training.chunks import frame_count, one_in
 from mmtk.training.corpus import Example
 from mmtk.training.options import Trained, TrainingOptions
 from mmtk.training.passes import Passes
 from mmtk.training.phone_start import Start
-from mmtk.training.schedule import PHONE_PRUNING, PHONE_SMOOTHING, Schedule, run_schedule
+from mmtk.training.schedule import PHONE_PRUNING, PHONE_SMOOTHING, Schedule, early_step, run_schedule
 
 # Chosen on speakers held out of the training part of AN4.
 _PASSES = 20
-_GAUSSIANS_FOR_ROOT_OF_FRAMES = 4.0
+_GAUSSIANS_FOR_ROOT_OF_FRAMES, _MOST_MIXTURES = 4.0, 64
 _BOOTSTRAP_FRAMES, _BOOTSTRAP_UTTERANCES, _BOOTSTRAP_PASSES, _BOOTSTRAP_BEAM = 40_000, 120, 8, 150.0
 
 
 def train_monophones(start: Start, options: TrainingOptions, batch: Batch) -> Trained:
     model, dictionary, examples = start
     # The number of Gaussians grows more slowly than the data, so that each gets more frames in a larger corpus.
-    gaussians = _GAUSSIANS_FOR_ROOT_OF_FRAMES * frame_count(examples) ** 0.5
-    gaussians = options.mixtures * model.hmms.mixtures.senone_count if options.mixtures else gaussians
-    schedule = Schedule(options.passes or _PASSES, PHONE_SMOOTHING, round(gaussians), options.viterbi)
-    hmms, totals = run_schedule(model.hmms, Passes(examples, model.lexicon(dictionary), batch, PHONE_PRUNING), schedule)
+    frames, senones = frame_count(examples), model.hmms.mixtures.senone_count
+    mixtures = options.mixtures or min(_GAUSSIANS_FOR_ROOT_OF_FRAMES * frames**0.5 / senones, _MOST_MIXTURES)
+    schedule = Schedule(options.passes or _PASSES, PHONE_SMOOTHING, round(mixtures * senones), options.viterbi)
+    lexicon, step = model.lexicon(dictionary), early_step(frames)
+    early = Passes(one_in(step, examples), lexicon, batch, PHONE_PRUNING) if step > 1 else None
+    hmms, totals = run_schedule(model.hmms, Passes(examples, lexicon, batch, PHONE_PRUNING), schedule, early)
     occupancies = np.bincount(hmms.mixtures.owners, totals.statistics.occupancies)
     report_unseen_phones(hmms, occupancies, model.dictionary or dictionary, batch)
     return Trained(replace(model, hmms=hmms), totals.per_frame)
@@ -38,7 +40,7 @@ def train_monophones(start: Start, options: TrainingOptions, batch: Batch) -> Tr
 def bootstrap(hmms: HmmSet, examples: list[Example], lexicon: Lexicon, batch: Batch) -> HmmSet:
     """Rough monophones from a flat start, on part of the data: just enough to align the rest."""
     wanted = max(_BOOTSTRAP_FRAMES, _BOOTSTRAP_UTTERANCES * np.median([len(example.frames) for example in examples]))
-    some = examples[:: max(1, int(frame_count(examples) / wanted))]
+    some = one_in(int(frame_count(examples) / wanted), examples)
     schedule = Schedule(_BOOTSTRAP_PASSES, PHONE_SMOOTHING, 2 * hmms.mixtures.senone_count)
     return run_schedule(hmms, Passes(some, lexicon, batch, Pruning(_BOOTSTRAP_BEAM)), schedule)[0]
 

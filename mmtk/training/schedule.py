@@ -1,5 +1,6 @@
 """The order of passes and of mixture growth."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ PHONE_SMOOTHING, PHONE_PRUNING = Smoothing(30.0, 0.5), Pruning(250.0)
 _LEAST_OCCUPANCY = 20.0
 # Mixtures grow between these shares of the passes: after the first alignments settle, and in time to settle again.
 _GROWTH_SPAN = (0.25, 0.8)
+_SMALL_CORPUS_FRAMES, _WHOLE_PASSES = 150_000, 3
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,21 @@ class Schedule:
     viterbi: bool = False
 
 
-def run_schedule(hmms: HmmSet, passes: Passes, schedule: Schedule) -> tuple[HmmSet, Totals]:
-    """The last model, and the totals of the pass that made it."""
+def early_step(frames: int) -> int:
+    """Early models need only one part in this many of a corpus: like their size, their need grows as its root."""
+    return max(1, math.isqrt(frames // _SMALL_CORPUS_FRAMES))
+
+
+def run_schedule(
+    hmms: HmmSet, passes: Passes, schedule: Schedule, early: Passes | None = None
+) -> tuple[HmmSet, Totals]:
+    """The last model, and the totals of the pass that made it. `early` stands in for all but the last few passes."""
     first_size = len(hmms.mixtures.weights)
     first, last = (int(share * schedule.passes) for share in _GROWTH_SPAN)
     for index in passes.batch.progress(range(schedule.passes), "pass"):
+        data = early if early and index < schedule.passes - _WHOLE_PASSES else passes
         # From a flat start, the one best path is arbitrary.
-        totals = passes.accumulate(hmms, schedule.viterbi and (index >= first or not schedule.gaussians))
+        totals = data.accumulate(hmms, schedule.viterbi and (index >= first or not schedule.gaussians))
         hmms = update(hmms, totals.statistics, schedule.smoothing)
         if first <= index < last and schedule.gaussians > first_size:
             size = first_size * (schedule.gaussians / first_size) ** ((index + 1 - first) / (last - first))

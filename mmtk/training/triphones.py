@@ -1,6 +1,5 @@
 """Cross-word triphones with tied states. Each stage aligns with the model that the last one left."""
 
-import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +19,7 @@ from mmtk.search.lexicon import GARBAGE, SILENCE_PHONES, Habits, Lexicon
 from mmtk.search.options import Pruning
 from mmtk.training.alignment import Alignment, align
 from mmtk.training.checkpoint import Checkpoint, Progress
-from mmtk.training.chunks import frame_count
+from mmtk.training.chunks import frame_count, one_in
 from mmtk.training.feature_spaces import decorrelation, discriminant_projection, fit_speakers, projected
 from mmtk.training.fixed_passes import FixedPasses
 from mmtk.training.habits import count_usage, learn_habits
@@ -28,6 +27,7 @@ from mmtk.training.options import Trained, TrainingOptions
 from mmtk.training.passes import Passes
 from mmtk.training.phone_models import bootstrap, report_unseen_phones
 from mmtk.training.phone_start import Start
+from mmtk.training.schedule import early_step
 from mmtk.training.trees import TreeOptions, questions_by_unit, tie_states
 
 # Chosen on development speakers of AN4 and LibriSpeech.
@@ -39,10 +39,9 @@ _FEWEST_LDA_FRAMES = 100_000
 _FEWEST_SPEAKER_FRAMES = 500
 _LM_SCALE, _PENALTY, _BEAM, _PRONUNCIATION_SCALE = 18.0, -20.0, 220.0, 10.0
 _PRUNING = Pruning(120.0)
-_PASSES, _FEWEST_EARLY_CHUNKS = 2, 5
-# A model that serves only to align the data for the next needs no more frames than this for each Gaussian. Its share of
-# the corpus falls with the root of the corpus's size, from all at the second figure.
-_AMPLE_FRAMES, _SMALL_CORPUS_FRAMES = 200, 150_000
+_PASSES = 2
+# A model that serves only to align the data for the next needs no more frames than this for each Gaussian.
+_AMPLE_FRAMES = 200
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,8 @@ class TriphoneTrainer:
         self.lexicon = Lexicon(hmms.units, start.dictionary, start.model.silence, self.first.tree)
         self.passes = Passes(start.examples, self.lexicon, batch, _PRUNING, by_voice=True)
         self.length = frame_count(start.examples)
+        step = early_step(self.length)
+        self.early = Passes(one_in(step, start.examples), self.lexicon, batch, _PRUNING) if step > 1 else self.passes
 
     def train(self, from_flat_start: bool, folder: str) -> Trained:
         model = self.start.model
@@ -89,15 +90,15 @@ class TriphoneTrainer:
 
     def _monophones(self, flat: HmmSet) -> tuple[HmmSet, None]:
         plain = Lexicon(flat.units, self.start.dictionary, self.start.model.silence)
-        alignment = self._align_some(bootstrap(flat, self.start.examples, plain, self.batch))
+        alignment = align(bootstrap(flat, self.start.examples, plain, self.batch), self.early)
         return self._rough_model(flat, alignment, TreeOptions(np.inf), 5, 5), None
 
     def _small_triphones(self, hmms: HmmSet) -> tuple[HmmSet, None]:
-        alignment = self._align_some(hmms)
+        alignment = align(hmms, self.early)
         return self._rough_model(hmms, alignment, self._tying(alignment), 3, 4), None
 
     def _discriminant(self, hmms: HmmSet) -> tuple[HmmSet, Projection]:
-        alignment, kind = self._align_some(hmms), self.start.model.front_end.kind
+        alignment, kind = align(hmms, self.early), self.start.model.front_end.kind
         width = static_width(kind, hmms.dimensions) - kind.has("N")
         projection = discriminant_projection(hmms, alignment, width, self.batch)
         alignment = alignment._replace(chunks=projected(alignment.chunks, projection, self.batch))
@@ -117,19 +118,21 @@ class TriphoneTrainer:
         batch, adaptive, rounds = self.batch, self._is_adaptive(), self.options.passes or _PASSES
         # Nothing else holds the frames, so those before the projection are freed.
         self.start.examples.clear()
+        del self.early
         if projection:
             self.passes.chunks = projected(self.passes.chunks, projection, batch)
-        alignment = align(hmms, self.passes, self.passes.chunks)
+        alignment = align(hmms, self.passes)
         alignment = fit_speakers(hmms, alignment, batch) if adaptive else alignment
         hmms = tie_states(hmms, alignment, self._last_tying(alignment), batch)
         size = self._gaussian_count(hmms.mixtures.senone_count)
         fixed = FixedPasses(hmms, alignment, batch)
         hmms = fixed.grow(hmms, size if rounds == 1 else size // 2, 7, _AMPLE_FRAMES)
         alignment = fit_speakers(hmms, alignment, batch) if adaptive else alignment
+        self.passes.chunks = alignment.chunks
         for index in batch.progress(range(rounds), "pass"):
             # The sorted frames are a copy of the corpus.
             del fixed
-            alignment = align(hmms, self.passes, alignment.chunks)
+            alignment = align(hmms, self.passes)
             fixed = FixedPasses(hmms, alignment, batch, with_plain=index == rounds - 1)
             hmms = fixed.grow(hmms, size, 4) if index == 0 else fixed.grow(hmms, 0, 2)
         assert self.start.model.dictionary, "phone models have one"
@@ -152,11 +155,6 @@ class TriphoneTrainer:
             canonical=hmms.mixtures if adaptive else None,
         )
         return Trained(model, per_frame)
-
-    def _align_some(self, hmms: HmmSet) -> Alignment:
-        step = math.isqrt(self.length // _SMALL_CORPUS_FRAMES)
-        chunks = self.passes.chunks
-        return align(hmms, self.passes, chunks[:: max(1, min(step, len(chunks) // _FEWEST_EARLY_CHUNKS))])
 
     def _rough_model(
         self, hmms: HmmSet, alignment: Alignment, tying: TreeOptions, mixtures: int, passes: int

@@ -4,13 +4,17 @@ from collections import namedtuple
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support import error_rate
 
 from mmtk.batch.scratch import Stored, scratch_beside
 from mmtk.batch.shards import Shard
 from mmtk.recogniser.model import load_model
-from mmtk.training.chunks import split_corpus
+from mmtk.tools import train
+from mmtk.training import fixed_passes, schedule
+from mmtk.training.chunks import one_in, split_corpus
 from mmtk.training.corpus import Example
 from mmtk.training.moments import moments_of, pooled
 
@@ -101,3 +105,19 @@ def test_moments_of_parts_pool_to_those_of_the_whole_far_from_zero():
     count, mean, variance = pooled(map(moments_of, np.split(frames, [1, 30])))
     np.testing.assert_allclose([mean, variance], [frames.mean(0, dtype=float), frames.var(0, dtype=float)], 1e-9)
     assert count == 100
+
+
+@pytest.mark.parametrize("units", ["monophone --passes 10", "triphone"])
+def test_the_short_cuts_for_large_corpora_still_give_a_good_model(sample_sh, monkeypatch, units):
+    monkeypatch.setattr(schedule, "_SMALL_CORPUS_FRAMES", 2000)
+    monkeypatch.setattr(fixed_passes, "_MOST_SENONE_FRAMES", 200)
+    monkeypatch.chdir(sample_sh.folder)
+    done = CliRunner().invoke(train.main, f"-d am/dictionary.txt {SENTENCES} -o large --units {units}")
+    assert done.exit_code == 0, done.output
+    decode = "mm-decode -m large --no-adapt --speakers sentences/utt2spk --lm lm.arpa -S sentences/test.scp"
+    assert error_rate(sample_sh(f"{decode} | mm-score sentences/test.mlf").stdout) < 5
+
+
+def test_a_part_of_a_corpus_has_every_prompt_of_a_repeating_list():
+    counts = np.bincount(np.array(one_in(5, list(range(2000)))) % 10)
+    assert len(counts) == 10 and counts.min() > 30 and abs(counts.sum() - 400) < 5

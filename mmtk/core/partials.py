@@ -145,15 +145,3 @@ def locked(folder: str, shared: bool = False, before_waiting: Callable[[], None]
         yield
     finally:
         os.close(descriptor)
-
-
-def is_locked(folder: str) -> bool:
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        finally:
-            os.close(descriptor)
-    return False

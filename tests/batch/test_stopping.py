@@ -14,7 +14,7 @@ import pytest
 from support import ROOT
 
 from mmtk.batch.output import Outputs
-from mmtk.batch.scratch import scratch_in
+from mmtk.batch.scratch import scratch_beside
 from mmtk.ink import store_folder
 from mmtk.ink.stores import Stores
 from mmtk.recogniser.folder import open_folder, write_folder
@@ -134,9 +134,9 @@ def test_rival_writers_never_mix_their_files_or_models(tmp_path):
 
 
 def test_a_rival_run_leaves_our_scratch_files_alone(tmp_path):
-    with scratch_in(folder := str(tmp_path / "scratch"), 0) as ours:
+    with scratch_beside(folder := str(tmp_path / "scratch"), 0) as ours:
         kept = ours.keep(np.arange(3))
-        with scratch_in(folder, 0):
+        with scratch_beside(folder, 0):
             pass
         assert np.asarray(kept).tolist() == [0, 1, 2]
     assert not os.listdir(tmp_path)
@@ -246,3 +246,19 @@ def test_a_work_folder_inside_the_corpus_is_no_change_to_it(sh):
     sh.write("toy/run.sh", RECIPE)
     sh.write("go", "")
     assert sh("for _ in 1 2; do bash toy/run.sh --sample --work toy/work; done").stdout == "ran\n"
+
+
+def test_a_second_run_on_a_word_store_waits_for_the_first(tmp_path):
+    def second_run():
+        with store_folder.held(store, lambda _: os.write(told, b"!")):
+            assert len(store_folder.versions(store)) == 1
+
+    store, (hears, told), (starts, go) = str(tmp_path / "store"), os.pipe(), os.pipe()
+    # Forked first, or it would share our lock.
+    child = in_child(lambda: os.read(starts, 1) and second_run())
+    os.close(told)
+    with store_folder.held(store, print):
+        os.write(go, b"!")
+        assert os.read(hears, 1) == b"!"
+        store_folder.add_version(store, Stores(), "monday", "0", {})
+    assert status_of(child) == 0

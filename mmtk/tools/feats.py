@@ -10,7 +10,12 @@ from mmtk.tools._scaling import scaling_options, share_of
 
 
 @tool("mm-feats -o features audio/*.wav > features.scp")
-@click.option("-C", "--config", type=INPUT, help="HTK settings, with HTK's defaults.  [default: 13 MFCCs, C0 included]")
+@click.option(
+    "-C",
+    "--config",
+    type=INPUT,
+    help="HTK settings, with HTK's defaults; or htk-mfcc, kaldi-mfcc or kaldi-fbank.  [default: 13 MFCCs, C0 included]",
+)
 @click.option("-m", "--model", type=MODEL, help="Write the frames that this model scores, for HTK's use.")
 @click.option(
     "--sample-rate",

@@ -8,7 +8,7 @@ from mmtk.core.clock import Clock
 from mmtk.core.errors import UserError, excerpt
 from mmtk.core.time import TICKS_PER_SECOND, seconds
 from mmtk.core.transcription import Label, Transcriptions
-from mmtk.formats.cells import has_cells, has_decimal_commas, parse_cell, separated_cells
+from mmtk.formats.cells import has_cells, has_decimal_commas, is_missing, parse_cell, separated_cells
 from mmtk.formats.labels import is_mlf, parse_mlf
 from mmtk.formats.text import numbered_lines, quote, read_words, split_fields, utterance_id
 
@@ -41,7 +41,7 @@ def _numbers_by_id(path: str, layout: str, largest: list[float]) -> dict[str, li
     rows = list(_rows(path))
     commas = has_decimal_commas(field for _, fields in rows for field in fields)
     for number, (utterance, *fields) in rows:
-        if not table and not re.match(r"[-+.]*\d", "".join(fields[:1])):
+        if not table and not (fields and (re.match(r"[-+.]*\d|#", fields[0]) or is_missing(fields[0]))):
             continue
         try:
             values = [parse_cell(field, "a value", commas) for field in fields[: len(largest)]]

@@ -44,6 +44,8 @@ def read_transcripts(labels: str | None, tier: str | None, sources: Sequence[Sou
     if labels and not by_id:
         return read_labels(labels)
     if not by_id:
+        if not os.path.exists(sources[0].path):
+            raise NoTranscripts("there is no such file or folder", path=sources[0].path)
         remedy = "put its words in a .txt, .lab or .TextGrid file of the same name, or give -I"
         raise NoTranscripts("has no transcript beside it", path=sources[0].path, remedy=remedy)
     return Transcriptions(by_id, labels or "beside the recordings", paths)

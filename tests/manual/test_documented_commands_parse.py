@@ -1,5 +1,6 @@
 """Every command line of the manual and of --help goes through the real parser, and every link leads somewhere."""
 
+import configparser
 import re
 import runpy
 import subprocess
@@ -134,6 +135,15 @@ def test_every_page_is_in_an_index():
     assert not [
         page for page in PAGES if page.startswith(("docs", "recipes")) and (ROOT / page).resolve() not in listed
     ]
+
+
+def test_the_architecture_has_every_package_and_installing_every_extra():
+    settings = configparser.ConfigParser()
+    settings.read(ROOT / "setup.cfg")
+    packages = {path.parent.name for path in ROOT.glob("mmtk/*/__init__.py")}
+    for page, names in {"architecture": packages, "tools": {*settings["options.extras_require"]} - {"dev"}}.items():
+        first_cells = " ".join(re.findall(r"^\| ([^|]*)", text_of(f"docs/{page}.md"), re.MULTILINE))
+        assert not [name for name in names if f"`{name}`" not in first_cells]
 
 
 def test_the_reference_is_current():

@@ -37,5 +37,8 @@ def test_the_tutorial_and_the_pages_that_use_its_files(tmp_path):
     )
     assert quiet < 10
     assert aided < noisy
+    Shell(first)("for end in wav txt; do cp corpus/test/p11/p11-s01.$end talk.$end; done")
+    (aligning,) = (block for block in shell_blocks("README.md") if "talk.wav" in block)
+    assert 'text = "square"' in Shell(first)(f"{aligning}cat talk.TextGrid", MMTK_CHECK_BOUNDS="").stdout
     for number, page in enumerate(page for page in PAGES if shell_blocks(page, AFTER_TUTORIAL)):
         run_page(shutil.copytree(first, tmp_path / str(number), symlinks=True), page, AFTER_TUTORIAL)

@@ -9,7 +9,7 @@ from mmtk.tools._overview import tools_by_job
 OPTIONS = [(name, p) for name, command in COMMANDS.items() for p in command.params if isinstance(p, click.Option)]
 # Words of the field with two senses, which never meet in one tool.
 HOMONYMS = {"--against", "--baseline", "--classes", "--column", "--features", "--ink", "--level", "--lm", "--noise"}
-HOMONYMS |= {"--model", "--output", "--reach", "--reference", "--weights"}
+HOMONYMS |= {"--model", "--output", "--reach", "--reference", "--weights", "--zero"}
 
 
 def value_of(option):

@@ -39,6 +39,10 @@ def test_other_languages_keep_their_figures_and_letter_case(sh):
     assert names(sh.mlf("mm-convert transcripts -d dict a.wav")["a"][0]) == ["straße", "12", "Bonn", "süd-ost"]
 
 
+def test_a_mistyped_recording_is_not_blamed_on_its_transcript(sh):
+    assert "talk.wav: there is no such file" in sh("mm-convert transcripts -d english talk.wav", 1).stderr
+
+
 def test_speakers_come_from_folders_or_ids(sh):
     for name in ("c/anna/p1-a.wav", "c/ben/p2-a.wav", "p1-a.wav", "other.wav"):
         sh.write(name, "")

@@ -48,7 +48,8 @@ class BiasCompiler:
         found = self._numbers.get(word)
         return self._numbers.get(fold(word)) if found is None else found
 
-    def __call__(self, lines: Sequence[BiasLine], duration: int) -> Bias:
+    def __call__(self, lines: Sequence[BiasLine], duration: int, appended: Sequence[int] = ()) -> Bias:
+        """The words numbered in `appended` stand in no phrase. They come last, so other states keep their numbers."""
         known: dict[tuple[str, ...], list[int]] = {}
         for said in {line.words for line in lines}:
             if len(numbers := [n for n in map(self.number, said) if n is not None]) == len(said):
@@ -56,13 +57,15 @@ class BiasCompiler:
         lines = [line for line in lines if line.words in known and line.start < min(line.end, duration)]
         if not lines:
             return NO_BIAS
-        words = sorted({word for line in lines for word in known[line.words]})
+        words = sorted({word for line in lines for word in known[line.words]}.difference(appended))
+        earlier, words = len(words), [*words, *appended]
         symbols = self._symbols.copy()
         symbols[words] = np.arange(1, len(words) + 1)
         spelt = {said: tuple(symbols[numbers].tolist()) for said, numbers in known.items()}
         phrases = [spelt[line.words] for line in lines]
         starts = {phrase[:length] for phrase in set(phrases) for length in range(len(phrase) + 1)}
-        states = {start: state for state, start in enumerate(sorted(starts, key=lambda start: (len(start), start)))}
+        in_order = sorted(starts, key=lambda start: (start >= (earlier + 1,), len(start), start))
+        states = {start: state for state, start in enumerate(in_order)}
         automaton = _automaton(states, len(words) + 1)
         step_starts, times, weights = _steps(automaton, np.array([states[phrase] for phrase in phrases]), lines)
         peaks = _peaks(step_starts, times, weights, duration)

@@ -1,8 +1,8 @@
 """A bias that grows while the search runs.
 
 A line is admitted when the stream reaches its start, so a result does not depend on how early a line came. What a
-phrase pays can change between any two blocks. The set of phrases and their look-ahead cannot, so those are chosen for
-a whole pass from the recent lines, and a line that they do not cover calls for another pass.
+phrase pays can change between any two blocks. The look-ahead cannot, so it is chosen for a whole pass from the recent
+lines. A further word with a modest weight does without it. Anything else that is new calls for another pass.
 """
 
 import heapq
@@ -13,13 +13,14 @@ import numpy as np
 
 from mmtk.core.bias import FOREVER, BiasLine
 from mmtk.core.time import TICKS_PER_SECOND
+from mmtk.language.bias import OTHER_WORD, Bias
 from mmtk.recogniser.decoder import Decoder
 from mmtk.search.token_passing import Task
 
 # Phrases that were favoured this long before an utterance are likely to be so again during it.
 _MEMORY = 10 * TICKS_PER_SECOND
-# A weight this far above its look-ahead is still paid in full, and is hardly likelier to be pruned.
-_UNFORESEEN_WEIGHT = 1.0
+# A word that is paid this share of the beam more than its look-ahead has seldom been pruned on the way.
+_UNFORESEEN_SHARE = 0.25
 
 
 class RunningBias:
@@ -34,6 +35,7 @@ class RunningBias:
         self._held: list[BiasLine] = []
         self._active: list[BiasLine] = []
         self._phrases: dict[tuple[str, ...], BiasLine] = {}
+        self._appended: list[int] = []
         self._is_changed = False
         self._now = self._origin = self._searched = 0
 
@@ -56,7 +58,7 @@ class RunningBias:
                 self._active.append(line)
             if line.end > self._origin:
                 self._is_changed = True
-                self.is_stale |= line.start < self._searched or line.words not in self._phrases
+                self.is_stale |= line.start < self._searched
 
     def forget(self, before: int) -> None:
         """No utterance will start before this time."""
@@ -72,6 +74,7 @@ class RunningBias:
         recent = self.lines(origin - _MEMORY)
         self._phrases = {line.words: BiasLine(line.words, 0.0) for line in recent}
         self._origin = self._searched = origin
+        self._appended = []
         self._active, self._is_changed, self.is_stale = list(self._held), True, False
         if not recent:
             return decoder.task, None
@@ -79,13 +82,35 @@ class RunningBias:
 
     def updated(self, decoder: Decoder, task: Task) -> Task:
         """With what is paid from here on. The look-ahead stays, as the paths under way have taken it."""
-        if not (self._is_changed and self._phrases):
+        if not self._is_changed:
             return task
         self._active, self._is_changed = [line for line in self._active if line.end >= self._searched], False
-        lines = [line for line in self._shifted(self._active, self._origin) if line.words in self._phrases]
-        old, new = task.bias, decoder.compile_bias([*lines, *self._phrases.values()], self._now - self._origin)
-        self.is_stale |= bool((new.peaks > np.maximum(old.peaks, 0) + _UNFORESEEN_WEIGHT).any())
-        return task._replace(bias=new._replace(peaks=old.peaks, credits=old.credits, hopes=old.hopes))
+        lines, old = self._shifted(self._active, self._origin), task.bias
+        for words in dict.fromkeys(line.words for line in lines if line.words not in self._phrases):
+            self.is_stale |= not self._append(words, decoder, old)
+        if not self._phrases:
+            return task
+        lines = [*(line for line in lines if line.words in self._phrases), *self._phrases.values()]
+        new = decoder.compile_bias(lines, self._now - self._origin, self._appended)
+        peaks, credits, hopes = (
+            np.append(kept, np.zeros(len(fresh) - len(kept)))
+            for kept, fresh in ((old.peaks, new.peaks), (old.credits, new.credits), (old.hopes, new.hopes))
+        )
+        unforeseen = task.lm_scale * (new.peaks - peaks.clip(0)).max()
+        self.is_stale |= bool(unforeseen > _UNFORESEEN_SHARE * decoder.pruning.beam)
+        return task._replace(bias=new._replace(peaks=peaks, credits=credits, hopes=hopes))
+
+    def _append(self, words: tuple[str, ...], decoder: Decoder, bias: Bias) -> bool:
+        """Not for what the paths so far would have had to note or to be woken for."""
+        number_of = decoder.compile_bias.number
+        if len(words) > 1 or (number := number_of(words[0])) is None or number in map(number_of, decoder.space.dormant):
+            return False
+        if number not in self._appended:
+            if len(bias.symbols) and bias.symbols[number] != OTHER_WORD:
+                return False
+            self._appended.append(number)
+        self._phrases[words] = BiasLine(words, 0.0)
+        return True
 
     def note_progress(self, searched: int) -> None:
         self._searched = searched

@@ -23,18 +23,19 @@ PERIOD, FRAMES = 400_000, 60
 
 
 def random_line(random):
-    words, (start, end) = random.choice(list("abc"), random.integers(1, 3)), sorted(random.integers(0, FRAMES, 2))
-    times = () if random.random() < 0.1 else (int(start) * PERIOD, int(end) * PERIOD)
+    words = random.choice(list("abcdef"), 1 + (random.random() < 0.15))
+    start, end = sorted(random.integers(0, FRAMES, 2))
+    times = () if random.random() < 0.03 else (int(start) * PERIOD, int(end) * PERIOD)
     return BiasLine(tuple(words.tolist()), round(random.normal(1, 3), 2), *times)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(100))
 def test_the_result_does_not_depend_on_when_a_line_arrives(seed):
     random = np.random.default_rng(seed)
-    model = Model("label", FrontEnd(Settings(kind=USER), 2, PERIOD, False), random_hmms(random, "abc"), None, None)
+    model = Model("label", FrontEnd(Settings(kind=USER), 2, PERIOD, False), random_hmms(random, "abcdef"), None, None)
     lexicon, frames = model.lexicon(), random.normal(0, 1.5, (FRAMES, 2)).astype(np.float32)
-    decoder = Decoder(model.hmms, loop_space(list("ab"), lexicon, Weights(2.0, -1.0), ["c"]), EXACT)
-    lines = [random_line(random) for _ in range(random.integers(1, 25))]
+    decoder = Decoder(model.hmms, loop_space(list("abdef"), lexicon, Weights(2.0, -1.0), ["c"]), EXACT)
+    lines = [random_line(random) for _ in range(random.integers(1, 12))]
     blocks = list(row_blocks(frames, model.front_end))
     # With odd seeds, lines come just in time. With even ones, at any time, which may be too late.
     arrivals = [line.start // (4 * PERIOD) if seed % 2 else random.integers(len(blocks)) for line in lines]

@@ -19,12 +19,11 @@ own_option() {
 begin "$@"
 
 levels=(20 10 5 -5) thresholds=(0 0.5 0.9 0.99 2) plateau=976
-# Chosen on three of the training people. Larger models fit the few voices so closely that they reject new ones,
-# and a higher penalty favours the phrases over rejection.
-declare -A mixtures=([thesis]=2 [ours]=4) penalty=([thesis]=-10 [ours]=10)
+# Chosen on three of the training people. Larger models fit the few voices so closely that they reject new ones.
+declare -A mixtures=([thesis]=2 [ours]=4)
 if [ -n "$sample" ]; then
     size=sample levels=(20 -5) thresholds=(0 2) plateau=50
-    mixtures=([thesis]=1 [ours]=1) penalty=([thesis]=60 [ours]=40)
+    mixtures=([thesis]=1 [ours]=1)
 fi
 # As in the thesis, the blobs' volume is set by hand, here to end before the resting hands.
 volume=(--volume -0.6 0.6 -0.03 0.35 0.6 1.27)
@@ -75,8 +74,7 @@ vision() {
 
 # hear SET LIST [OPTION...]: scores over action/colour/shape and `none`.
 hear() {
-    mm-decode -m "speech/$1" --grammar "$recipe/conf/phrases.jsgf" --class-scores --penalty "${penalty[$1]}" \
-        -S "$2" "${@:3}" |
+    mm-decode -m "speech/$1" --grammar "$recipe/conf/phrases.jsgf" --class-scores -S "$2" "${@:3}" |
         sed -E 's| i_([a-z]+)_the_([a-z]+)_| \1/\2/|; s| !REJECT | none |'
 }
 

@@ -12,7 +12,7 @@ from mmtk.formats.text import numbered_lines, quote, read_words, split_fields
 _VARIANT = re.compile(r"(.+)\(\d+\)")
 # Most lines are a word and its phones, or have the numbers that training writes, and need no closer look.
 _PLAIN_LINE = re.compile(
-    r"""[^\s"'\\][^\s"\\]*+( (?:[1-9]\.\d+e-\d\d|1\.0+e\+00) [1-9]\.\d+e-\d\d 1\.0 1\.0)?\s++[A-Za-z][^"'\\#]*+"""
+    r"""[^\s"'\\][^\s"\\]*+(?: ([1-9]\.\d+e-\d\d|1\.0+e\+00)( [1-9]\.\d+e-\d\d 1\.0 1\.0)?)?\s++[A-Za-z][^"'\\#]*+"""
 )
 _JOINED = re.compile(r"\w[,;]\w")
 _PROBABILITY = re.compile(r"\d*\.\d+(?:[eE][-+]?\d+)?|\d\.?[eE]-\d+|1\.?")
@@ -56,6 +56,8 @@ def parse_dictionary(text: str, path: str) -> Dictionary:
 def _plain_pronunciation(fields: list[str], line: re.Match[str]) -> Pronunciation:
     if line[1] is None:
         return _make_pronunciation((tuple(fields), 1.0, None, None))
+    if line[2] is None:
+        return _make_pronunciation((tuple(fields[1:]), float(fields[0]), None, None))
     return _make_pronunciation((tuple(fields[4:]), float(fields[0]), None, float(fields[1])))
 
 

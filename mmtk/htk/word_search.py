@@ -38,9 +38,9 @@ class LiteralLexicon(Lexicon):
             for name in ("FORCECXTEXP", "FORCELEFTBI", "FORCERIGHTBI", "ALLOWXWRDEXP")
         )
         force, sides = force or left or right, "L" if left else "R" if right else "LR"
-        self.naming, strict = None, ContextNames(hmms.units, False, sides)
-        if strict.contexts and command.switch("ALLOWCXTEXP", True, "HNET") and (force or not self._is_closed(None)):
-            self.naming = strict if force else ContextNames(hmms.units, True, sides)
+        strict, self.naming = self.naming and self.naming.limited(sides, False), None
+        if strict and command.switch("ALLOWCXTEXP", True, "HNET") and (force or not self._is_closed(None)):
+            self.naming = strict if force else strict.limited(sides, True)
             if crosses and (force or not self._is_closed(strict)):
                 self.tree = CrossWordNames(self.naming)
 

@@ -118,10 +118,8 @@ def load_model(path: str) -> Model:
             Mixtures(*(folder.array(f"mixtures.{name}") for name in Mixtures._fields)),
             Topology(*(folder.array(f"topology.{name}") for name in Topology._fields)),
             names,
-            {
-                name: int(unit)
-                for name, unit in [*zip(names, range(len(names)), strict=True), *manifest["aliases"].items()]
-            },
+            dict(zip(names, range(len(names)), strict=True))
+            | dict(zip(manifest["aliases"], map(int, manifest["aliases"].values()), strict=True)),
             ContextTree(*(folder.array(f"tree.{name}") for name in ContextTree._fields))
             if manifest["has_tree"]
             else None,

@@ -2,6 +2,9 @@
 
 import threading
 from collections.abc import Mapping
+from copy import copy
+from itertools import filterfalse
+from operator import methodcaller
 
 import numpy as np
 
@@ -10,17 +13,24 @@ from mmtk.core.phone_names import in_context, split_contexts
 
 
 class ContextNames:
-    """With `falls_back`, a phone whose context has no model may stand for itself. `sides` limits the contexts."""
-
-    def __init__(self, units: Mapping[str, int], falls_back: bool = False, sides: str = "LR") -> None:
-        self.units, self._falls_back = units, falls_back
-        parts = [split_contexts(name) for name in units if "-" in name or "+" in name]
+    def __init__(self, units: Mapping[str, int]) -> None:
+        self.units, self._falls_back = units, False
+        # Of a hundred thousand triphones, those that bring a new beginning or end tell all.
+        heads, _, tails = zip(*map(methodcaller("rpartition", "+"), units), strict=True)
+        telling = {*dict(zip(heads, units, strict=True)).values(), *dict(zip(tails, units, strict=True)).values()}
+        parts = [split_contexts(name) for name in telling if "-" in name or "+" in name]
         lefts, rights = ({part[side] for part in parts} - {""} for side in (0, 2))
         self.contexts = lefts | rights
         self.dependent = {phone for left, phone, right in parts if left or right}
-        self._lefts, self._rights = (
-            self.contexts if side in sides and own else set[str]() for side, own in (("L", lefts), ("R", rights))
-        )
+        self._lefts, self._rights = (self.contexts if own else set[str]() for own in (lefts, rights))
+
+    def limited(self, sides: str, falls_back: bool) -> "ContextNames":
+        """With contexts on these sides only. With `falls_back`, a phone whose context has no model stands for itself."""
+        names = copy(self)
+        names._falls_back = falls_back
+        names._lefts = self._lefts if "L" in sides else set()
+        names._rights = self._rights if "R" in sides else set()
+        return names
 
     def name(self, left: str, phone: str, right: str) -> str:
         """It may have no model."""
@@ -46,6 +56,7 @@ class CrossWordNames:
         self._silence = min(independent, key=lambda phone: phone.lower() != "sil", default="")
         self._waiting = (names.contexts | names.dependent) - {self._silence}
         self._symbols: dict[tuple[str, ...], int] = {}
+        self._said: dict[tuple[int, int, int], tuple[str, ...]] = {}
         self._lock = threading.Lock()
 
     def groups(self, phones: tuple[str, ...]) -> list[tuple[str, ...]]:
@@ -67,17 +78,17 @@ class CrossWordNames:
         """For each symbol so far."""
         return np.repeat(np.array([0, 1], np.int32), [self.first_symbol, len(self._symbols)])
 
-    def models(self, triples: list[list[int]], edge: int) -> list[tuple[str, ...]]:
-        """The names to say for each symbol between two others."""
+    def models(self, triples: list[tuple[int, int, int]]) -> list[tuple[str, ...]]:
+        """The names to say for each symbol between two others, of which -1 is the edge of a network."""
         with self._lock:
-            groups = {symbol: group for group, symbol in self._symbols.items() if symbol < edge}
-        found = []
-        for before, symbol, after in triples:
+            groups = {symbol: group for group, symbol in self._symbols.items()}
+        for before, symbol, after in filterfalse(self._said.__contains__, triples):
             (phone, *free), ends = groups[symbol], [groups.get(own, (self._silence,))[0] for own in (before, after)]
             name = self.names.name(ends[0], phone, ends[1])
-            # At the ends of a network there may be no silence to be the context.
-            bare = self.names.name(ends[0] * (before != edge), phone, ends[1] * (after != edge))
-            if name not in self.names.units and bare not in self.names.units:
-                raise UserError(f"the cross-word triphone {name!r} has no model", remedy="add it with HHEd's AU")
-            found.append((name if name in self.names.units else bare, *free))
-        return found
+            if name not in self.names.units:
+                # At the ends of a network there may be no silence to be the context.
+                wanted, name = name, self.names.name(ends[0] * (before >= 0), phone, ends[1] * (after >= 0))
+                if name not in self.names.units:
+                    raise UserError(f"the cross-word triphone {wanted!r} has no model", remedy="add it with HHEd's AU")
+            self._said[before, symbol, after] = (name, *free)
+        return list(map(self._said.__getitem__, triples))

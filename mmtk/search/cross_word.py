@@ -143,9 +143,10 @@ def _with_named_units(network: UnitNetwork, names: CrossWordNames, edge: int) ->
     said, others, contexts = np.flatnonzero(is_said), np.flatnonzero(~is_said), network.contexts[is_said]
     keys = (contexts[:, LEFT].astype(np.int64) * (edge + 1) + network.units[said]) * (edge + 1) + contexts[:, RIGHT]
     distinct, kinds = np.unique(keys, return_inverse=True)
-    chains = names.models(np.stack(np.unravel_index(distinct, (edge + 1,) * 3), axis=1).tolist(), edge)
+    columns = [np.where(own == edge, -1, own).tolist() for own in np.unravel_index(distinct, (edge + 1,) * 3)]
+    chains = names.models(list(zip(*columns, strict=True)))
     models = tuple(name for chain in chains for name in chain)
-    units = np.array([names.names.units[name] for name in models], np.int32)
+    units = np.array(list(map(names.names.units.__getitem__, models)), np.int32)
     sizes = np.array([len(chain) for chain in chains], int)
     places, owners = ragged_ranges(starts_of(sizes)[kinds], sizes[kinds])
     steps, arcs = places - starts_of(sizes)[kinds][owners], said[owners]

@@ -123,8 +123,13 @@ def _offer(
     if first <= slot < count and tokens.nodes[np.uint32(slot)] == node:
         place = np.uint32(slot)
         rival, rival_trace = tokens.scores[place], tokens.traces[place]
-        best = score > rival or (score == rival and wins_tie(work.traces, graph.words, trace, rival_trace))
         gap = abs(score - rival)
+        if slot >= unread and gap > work.limits[LATTICE_BEAM]:
+            # The usual case, with no branch on who wins, which could not be predicted.
+            tokens.scores[place] = score if score > rival else rival
+            tokens.traces[place] = rival_trace + (trace - rival_trace) * (score > rival)
+            return count
+        best = score > rival or (score == rival and wins_tie(work.traces, graph.words, trace, rival_trace))
         keeps_both = gap < work.limits[LATTICE_BEAM] and trace != rival_trace
         if slot >= unread:
             winner, loser = (trace, rival_trace) if best else (rival_trace, trace)

@@ -15,6 +15,7 @@ from mmtk.core.errors import UserError
 if TYPE_CHECKING:
     from mmtk.batch.scratch import Scratch
 
+_BURST_BYTES = 1 << 20
 _LARGEST_CHUNK = 128
 _CHUNKS_WANTED = 16
 
@@ -63,6 +64,17 @@ class Threads:
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_bursts(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[Item]:
+    """Makes many small items before it hands any on. Between searches, each would find the processor's caches cold."""
+    burst, size = list[Item](), 0
+    for item in items:
+        burst.append(item)
+        if (size := size + size_of(item)) > _BURST_BYTES:
+            yield from burst
+            burst, size = [], 0
+    yield from burst
 
 
 def attempt(function: Callable[[Item], Result], item: Item) -> Result | UserError:

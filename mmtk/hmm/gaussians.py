@@ -36,7 +36,8 @@ class Block(NamedTuple):
     components: FloatMatrix  # the weighted log likelihoods of the last mixture scored
     scored_in: Longs  # for each senone, the block in which it was last scored
     number: Longs
-    wanted: Ints
+    wanted: Ints  # room for a list of senones
+    lanes: Ints  # and for two of lanes
 
 
 def prepare_gaussians(mixtures: Mixtures) -> Gaussians:
@@ -66,6 +67,7 @@ def new_block(gaussians: Gaussians) -> Block:
         np.zeros(senone_count, np.int64),
         np.zeros(1, np.int64),
         np.zeros(senone_count, np.int32),
+        np.zeros(2 * LANES, np.int32),
     )
 
 

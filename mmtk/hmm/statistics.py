@@ -10,7 +10,7 @@ from mmtk.core.kernel import helper
 from mmtk.core.lanes import LANES, exp, load, store
 from mmtk.hmm.gaussians import Block, Gaussians, mixture_score
 
-_SMALLEST_POSTERIOR = 1e-5
+SMALLEST_POSTERIOR = 1e-5
 
 
 class Statistics(NamedTuple):
@@ -43,6 +43,10 @@ def accumulate_senone(
 ) -> None:
     """Shares a senone's occupancy of the loaded block, which starts at `frames[0]`, among its Gaussians."""
     stream_count = len(gaussians.stream_starts) - 1
+    occupied, chosen, occupied_count = block.lanes[:LANES], block.lanes[LANES:], 0
+    for lane in range(min(LANES, len(frames))):
+        occupied[np.uint32(occupied_count)] = lane
+        occupied_count += occupancies[senone, lane] > 0
     for stream in range(stream_count):
         total = mixture_score(gaussians, block, senone, stream)
         first = gaussians.starts[senone * stream_count + stream]
@@ -54,12 +58,17 @@ def accumulate_senone(
             gaussian = first + component
             mean = means[gaussian]
             sums, squares = statistics.first_moments[gaussian], statistics.second_moments[gaussian]
-            for lane in range(min(LANES, len(frames))):
-                posterior = np.float64(block.components[component, lane])
-                if posterior > _SMALLEST_POSTERIOR:
-                    statistics.occupancies[gaussian] += posterior
-                    frame = frames[lane, offset:]
-                    for d in range(width):
-                        difference = np.float64(frame[d] - mean[d])
-                        sums[d] += posterior * difference
-                        squares[d] += posterior * difference * difference
+            count, shares = 0, block.components[component]
+            for i in range(occupied_count):
+                chosen[np.uint32(count)] = lane = occupied[i]
+                count += shares[np.uint32(lane)] > np.float32(SMALLEST_POSTERIOR)
+            # Two frames at a time halve the loads and stores of the sums. An odd one out is paired with no weight.
+            for i in range(0, count, 2):
+                first_lane, other = np.uint32(chosen[i]), np.uint32(chosen[min(i + 1, count - 1)])
+                weight, other_weight = np.float64(shares[first_lane]), np.float64(shares[other]) * (other != first_lane)
+                statistics.occupancies[gaussian] += weight + other_weight
+                frame, other_frame = frames[first_lane, offset:], frames[other, offset:]
+                for d in range(width):
+                    one, two = np.float64(frame[d] - mean[d]), np.float64(other_frame[d] - mean[d])
+                    sums[d] += weight * one + other_weight * two
+                    squares[d] += weight * one * one + other_weight * two * two

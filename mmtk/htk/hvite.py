@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from mmtk.batch.runner import in_bursts
 from mmtk.core.errors import UserError
 from mmtk.core.lattice import Lattice
 from mmtk.core.network import NetworkBuilder, WordNetwork
@@ -120,7 +121,7 @@ class _Recogniser:
             return list(map(self._recognise, files))
         align = Alignments(list(map(self.transcript, files)), self.lexicon, self._units, self._level, self._pruning)
         results, penalty = [], self._weights.penalty
-        for index, (track, gaussians) in enumerate(map(self._hear, files)):
+        for index, (track, gaussians) in enumerate(in_bursts(map(self._hear, files), lambda own: own[0].frames.nbytes)):
             words = align(index, track.frames, track.period, gaussians)
             if words and penalty:
                 words = [Word(x._replace(score=(x.score or 0.0) + penalty), penalty, parts) for x, _, parts in words]

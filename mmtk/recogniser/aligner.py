@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from mmtk.batch.runner import attempt
+from mmtk.batch.runner import attempt, in_bursts
 from mmtk.core.arrays import starts_of
 from mmtk.core.errors import UserError
 from mmtk.core.time import seconds
@@ -15,6 +16,7 @@ from mmtk.core.transcription import Label, Transcriptions, passages
 from mmtk.formats.script import Source
 from mmtk.hmm.gaussians import prepare_gaussians
 from mmtk.language.automaton import no_language_model
+from mmtk.recogniser.hearing import Hearing
 from mmtk.recogniser.listener import Listener
 from mmtk.recogniser.model import Model
 from mmtk.recogniser.quality import Quality, doubt_of_length, doubt_of_word, judge, longest_of, pooled
@@ -34,6 +36,12 @@ class Aligned(NamedTuple):
     labels: list[Label]
     quality: Quality | None
     doubt: str  # why the transcript may not be this recording's
+
+
+def _size_of(hearing: Hearing | UserError) -> int:
+    if isinstance(hearing, UserError):
+        return 0
+    return hearing.track.frames.nbytes + (hearing.gaussians.scales.nbytes if hearing.gaussians else 0)
 
 
 class _SearchInBlocks(Search):
@@ -78,10 +86,8 @@ class Aligner:
         firsts = starts_of(list(map(len, listed)))
         detailed = None if self.level == "word" else DetailedLabels(network, self._units, self.level == "state")
 
-        def align(index: int) -> Aligned:
-            if isinstance(error := parts[index], UserError):
-                raise error
-            track, gaussians, _ = self.listener(sources[index])
+        def align(index: int, hearing: Hearing) -> Aligned:
+            track, gaussians, _ = hearing
             search.task = task._replace(gaussians=gaussians) if gaussians else task
             labels, qualities, doubt = [], [], ""
             for number, (interval, said) in enumerate(listed[index], firsts[index]):
@@ -105,7 +111,10 @@ class Aligner:
             # The least fit was measured for triphones only.
             return Aligned(labels, whole, (whole.doubt if whole and self._model.units == "triphone" else "") or doubt)
 
-        return [attempt(align, index) for index in range(len(sources))]
+        pairs = zip(parts, sources, strict=True)
+        hearings = (own if isinstance(own, UserError) else attempt(self.listener, source) for own, source in pairs)
+        heard = enumerate(in_bursts(hearings, _size_of))
+        return [own if isinstance(own, UserError) else attempt(partial(align, index), own) for index, own in heard]
 
     def spoken_parts(self, source: Source, track: Track) -> list[tuple[np.ndarray, list[str]]]:
         parts = [(track.between(*span) if span else track.frames, words) for span, words in self._passages(source)]

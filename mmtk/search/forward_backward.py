@@ -13,8 +13,8 @@ from mmtk.core.arrays import DoubleMatrix, Doubles, FloatMatrix, Index, Ints
 from mmtk.core.errors import UserError
 from mmtk.core.kernel import helper, kernel
 from mmtk.core.lanes import LANES, lane_rows, splat, store
-from mmtk.hmm.gaussians import Block, Gaussians, check_frames, load_block, new_block, senone_score
-from mmtk.hmm.statistics import Statistics, accumulate_senone
+from mmtk.hmm.gaussians import Block, Gaussians, check_frames, load_block, new_block, score_senones
+from mmtk.hmm.statistics import SMALLEST_POSTERIOR, Statistics, accumulate_senone
 from mmtk.search.graph import Graph
 from mmtk.search.options import Pruning
 from mmtk.search.viterbi import check_length
@@ -193,10 +193,11 @@ def _next_states(
             else:
                 nodes[count], sums[target] = target, score
                 count += 1
+    score_senones(estimation.gaussians, block, graph.senones, nodes[end:count])
     best = -np.inf
     for cell in range(np.uint32(end), np.uint32(count)):
         node = np.uint32(nodes[cell])
-        score = sums[node] + senone_score(estimation.gaussians, block, np.uint32(graph.senones[node]), lane)
+        score = sums[node] + block.scores[np.uint32(graph.senones[node]), np.uint32(lane)]
         trellis.arrivals[cell], trellis.departures[cell], sums[node] = sums[node], score, -np.inf
         best = score if score > best else best
     kept = end
@@ -220,7 +221,7 @@ def _backward(estimation: Estimation, trellis: _Trellis, block: Block, frames: F
                 node = trellis.nodes[cell]
                 trellis.posteriors[now, node], trellis.arrived[now, node] = posterior, arrival
                 senone = graph.senones[node]
-                if senone >= 0 and len(estimation.statistics.occupancies):
+                if senone >= 0 and posterior > SMALLEST_POSTERIOR and len(estimation.statistics.occupancies):
                     trellis.occupancies[senone, (t - 1) % LANES] += posterior
                     if not trellis.is_occupied[senone]:
                         trellis.is_occupied[senone], trellis.occupied[occupied_count] = 1, senone

@@ -6,10 +6,10 @@ from importlib import import_module
 from pathlib import Path
 
 import click
-from mmtk.htk.usage import format_usage
 
 from mmtk import htk
 from mmtk.htk.path_command import htk_path
+from mmtk.htk.usage import format_usage
 from mmtk.tools import _overview
 from mmtk.tools._help import Command, Group
 

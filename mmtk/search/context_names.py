@@ -25,7 +25,7 @@ class ContextNames:
         self._lefts, self._rights = (self.contexts if own else set[str]() for own in (lefts, rights))
 
     def limited(self, sides: str, falls_back: bool) -> "ContextNames":
-        """With contexts on these sides only. With `falls_back`, a phone whose context has no model stands for itself."""
+        """With contexts on these sides only. With `falls_back`, a phone in a context without a model is itself."""
         names = copy(self)
         names._falls_back = falls_back
         names._lefts = self._lefts if "L" in sides else set()

@@ -36,7 +36,9 @@ def _with_htk(line):
 
 
 def _before_decoding(bench, corpus):
-    bench.shell(r"sed 's|.*/\(.*\).wav|\1 &|' train.wavs > wav.scp; sed 's|.*/\(.*\).wav|& out/\1.fea|' train.wavs > pairs")
+    bench.shell(
+        r"sed 's|.*/\(.*\).wav|\1 &|' train.wavs > wav.scp; sed 's|.*/\(.*\).wav|& out/\1.fea|' train.wavs > pairs"
+    )
     bench.shell("mm-align -m am -I train.mlf --level phone -S train.scp -o aligned.mlf")
     bench.shell("mm-convert labels aligned.mlf | awk '{print (NF > 2 ? $3 : $0)}' > units.mlf")
     bench.compare(
@@ -100,13 +102,17 @@ def _prepare_an4(bench, use_reference):
         bench.shell("cp htk/model/tied.mmf hmmdefs; cp htk/model/tiedlist hmmlist; cp htk/train/code.cfg an4.cfg")
         bench.shell("cp htk/lexicon/dict htk/decode/hvite.cfg htk/lm/bigram.arpa htk/lm/bigram.slf .")
     else:
-        bench.shell("cp config an4.cfg; mm-train -I train.mlf -d dictionary.txt -C config --no-normalise -S train.wavs -o own")
+        bench.shell(
+            "cp config an4.cfg; mm-train -I train.mlf -d dictionary.txt -C config --no-normalise -S train.wavs -o own"
+        )
         bench.shell("mm-convert to-htk -o own-htk own; cp own-htk/dict own-htk/hmm* .; : > hvite.cfg")
         bench.shell("mm-lm -n 2 -o bigram.arpa train.mlf; mm-convert network --lm -o bigram.slf bigram.arpa")
     bench.shell("mm-convert from-htk --hmm-list hmmlist -d dict -C an4.cfg -o am hmmdefs")
     _repeat(bench, "train.wavs", "train.wavs", 4)
     entries = (bench.folder / "train.mlf").read_text().splitlines()[1:]
-    bench.write("train.mlf", ["#!MLF!#", *(line.replace('"*/', f'"*/{copy}-') for copy in range(4) for line in entries)])
+    bench.write(
+        "train.mlf", ["#!MLF!#", *(line.replace('"*/', f'"*/{copy}-') for copy in range(4) for line in entries)]
+    )
     bench.shell("for s in train test; do mm-feats -C an4.cfg -S $s.wavs -o features > $s.scp; done")
 
 
@@ -121,7 +127,9 @@ def _prepare_librispeech(bench):
     known = {line.split()[0] for line in (bench.folder / "words.dict").read_text().splitlines()}
     bench.write("new.words", sorted({label.name for own in transcripts for label in transcripts.best(own)} - known))
     bench.shell("mm-g2p apply -m $ROOT/lib/models/english/letter-to-sound < new.words >> words.dict")
-    bench.shell("mm-train -I train.mlf -d words.dict -C config --units triphone --no-lda --no-normalise -S train.scp -o own")
+    bench.shell(
+        "mm-train -I train.mlf -d words.dict -C config --units triphone --no-lda --no-normalise -S train.scp -o own"
+    )
     bench.shell("mm-convert to-htk --binary -o libri/htk own; cp libri/htk/dict libri/htk/h* .")
     bench.shell("mm-convert from-htk --hmm-list hmmlist -d dict -C config -o am hmmdefs")
 

@@ -122,7 +122,9 @@ class TriphoneTrainer:
         if projection:
             self.passes.chunks = projected(self.passes.chunks, projection, batch)
         alignment = align(hmms, self.passes)
-        alignment = fit_speakers(hmms, alignment, batch) if adaptive else alignment
+        if adaptive:
+            # Single Gaussians have not yet learnt the voices that the transforms are to take away.
+            alignment = fit_speakers(tie_states(hmms, alignment, self._tying(alignment), batch), alignment, batch)
         hmms = tie_states(hmms, alignment, self._last_tying(alignment), batch)
         size = self._gaussian_count(hmms.mixtures.senone_count)
         fixed = FixedPasses(hmms, alignment, batch)
@@ -134,7 +136,7 @@ class TriphoneTrainer:
             del fixed
             alignment = align(hmms, self.passes)
             fixed = FixedPasses(hmms, alignment, batch, with_plain=index == rounds - 1)
-            hmms = fixed.grow(hmms, size, 4) if index == 0 else fixed.grow(hmms, 0, 2)
+            hmms = fixed.grow(hmms, size, 5) if index == 0 else fixed.grow(hmms, 0, 3)
         assert self.start.model.dictionary, "phone models have one"
         plain, per_frame = fixed.refit(hmms)
         usage = count_usage(alignment, self.passes.spellings)

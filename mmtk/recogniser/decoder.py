@@ -17,7 +17,7 @@ from mmtk.hmm.gaussians import Gaussians, prepare_gaussians
 from mmtk.language.bias import BiasCompiler
 from mmtk.recogniser.hearing import Hearing
 from mmtk.search.graph import Graph, build_graph, prepare_units
-from mmtk.search.lattice_building import LatticeBuilder, affordable_beam
+from mmtk.search.lattice_building import LatticeBuilder, Outcome
 from mmtk.search.lattice_paths import best_paths
 from mmtk.search.look_ahead import LookAhead
 from mmtk.search.options import Pruning
@@ -80,16 +80,16 @@ class Decoder:
     ) -> Lattice:
         """From a search that has taken the track, and in which a path has reached the end."""
         frames = max(len(track.frames), _FEWEST_FRAMES)
-        traces, (lasts, totals) = search.traces, search.arrivals(self.space.end)
+        outcome = Outcome(search.traces, *search.arrivals(self.space.end), search.lattice_beam)
         records, beam = _RECORDS_FOR_A_FRAME * frames, search.lattice_beam
         width = min(beam, 4 * max(self.task.lm_scale, 1)) if strings else beam
         while True:
-            width = affordable_beam(traces, lasts, totals, width, records) if strings or is_usual else width
-            lattice = self._lattice_builder(traces, lasts, totals, width, track.period, offsets)
+            width = outcome.affordable_beam(width, records) if strings or is_usual else width
+            lattice = self._lattice_builder(outcome, width, track.period, offsets)
             if not strings or width >= beam or len(lattice.links.words) > _MOST_LINKS_FOR_A_FRAME * frames:
                 return lattice
             paths = best_paths(lattice, strings)
-            if len(paths) == strings and lattice.scores[paths[-1]].sum() >= totals.max() - width:
+            if len(paths) == strings and lattice.scores[paths[-1]].sum() >= outcome.totals.max() - width:
                 return lattice
             width, records = min(beam, 1.5 * width + 1 if width < 1e4 else np.inf), 2 * records
 

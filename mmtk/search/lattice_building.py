@@ -28,6 +28,24 @@ class _Steps(NamedTuple):
     losses: Doubles
 
 
+class Outcome:
+    """The paths that a search has brought to the end: their last records and their scores."""
+
+    def __init__(self, traces: Traces, lasts: np.ndarray, totals: np.ndarray, beam: float) -> None:
+        self.traces, self.lasts, self.totals = traces, lasts, totals
+        self.behind = np.full(traces.counts[RECORDS] + 1, np.inf)
+        np.minimum.at(self.behind, lasts + 1, totals.max() - totals)
+        _measure_lags(traces, self.behind)
+        # The records within the beam that name or end a word. They are few beside the joins.
+        near = self.behind[1:] < beam + _SLACK
+        self.words = (np.flatnonzero(near & (traces.nodes[: len(near)] != JOIN)) + 1).astype(np.int32)
+
+    def affordable_beam(self, beam: float, most_words: int) -> float:
+        """Narrows a beam until it holds no more than so many of those."""
+        lags = self.behind[self.words]
+        return min(beam, float(np.partition(lags, most_words)[most_words])) if most_words < len(lags) else beam
+
+
 class LatticeBuilder:
     """Records are numbered from 1 here, and 0 is the start."""
 
@@ -56,19 +74,10 @@ class LatticeBuilder:
         self._weighted = any(weight for arcs in self._empty_arcs.values() for _, weight in arcs)
         self._reach: dict[int, dict[int, float]] = {}
 
-    def __call__(
-        self,
-        traces: Traces,
-        lasts: np.ndarray,
-        totals: np.ndarray,
-        beam: float,
-        period: int,
-        offsets: np.ndarray | None,
-    ) -> Lattice:
+    def __call__(self, outcome: Outcome, beam: float, period: int, offsets: np.ndarray | None) -> Lattice:
         """`offsets` are log probabilities that were added to the word network's, for each spelling."""
-        count, beam = int(traces.counts[RECORDS]), beam + _SLACK
-        behind = _lags(traces, lasts, totals)
-        ends, names, starts, losses = _words_between(traces, behind, beam)
+        traces, lasts, totals, beam = outcome.traces, outcome.lasts, outcome.totals, beam + _SLACK
+        ends, names, starts, losses = _words_between(outcome, beam)
         last_records, last_losses = _final_steps(traces, lasts, totals, beam)
 
         def of_records(column: np.ndarray, first: float, records: np.ndarray) -> np.ndarray:
@@ -88,9 +97,10 @@ class LatticeBuilder:
         closing = self._between(nodes_at(last_records), np.full(len(last_records), self._end))
         scores = traces.scores[ends - 1] - losses - of_records(traces.scores, 0, starts)
         last_scores = totals.max() - last_losses - of_records(traces.scores, 0, last_records)
+        nodes = np.union1d(np.concatenate([[0], starts, last_records]), ends)
         links = Links(
-            np.concatenate([starts, last_records]),
-            np.concatenate([ends, np.full(len(last_records), count + 1)]),
+            np.searchsorted(nodes, np.concatenate([starts, last_records])),
+            np.concatenate([np.searchsorted(nodes, ends), np.full(len(last_records), len(nodes))]),
             self._words[np.concatenate([spellings, np.full(len(last_records), -1)])],
             np.concatenate([scores, last_scores]),
             np.concatenate([language, closing]),
@@ -100,7 +110,7 @@ class LatticeBuilder:
         links = links.take(np.lexsort((-links.acoustic, links.words, links.targets, links.sources)))
         links = links.take(np.append(True, np.any([np.diff(column) != 0 for column in links[:3]], axis=0)))
         others = self._blank._replace(links=links._replace(acoustic=0 * links.acoustic)).scores
-        frames = np.concatenate([[0], traces.frames[:count], [of_records(traces.frames, 0, last_records).max()]])
+        frames = np.append(of_records(traces.frames, 0, nodes), of_records(traces.frames, 0, last_records).max())
         return self._blank.with_links(links._replace(acoustic=links.acoustic - others), frames * np.int64(period))
 
     def _between(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -122,24 +132,10 @@ class LatticeBuilder:
         return self._reach[source]
 
 
-def affordable_beam(traces: Traces, lasts: np.ndarray, totals: np.ndarray, beam: float, most_records: int) -> float:
-    """Narrows a beam until it holds no more than so many of the records that name or end a word."""
-    lags = _lags(traces, lasts, totals)[1:]
-    lags = lags[(lags < beam) & (traces.nodes[: len(lags)] != JOIN)]
-    return float(np.partition(lags, most_records)[most_records]) if most_records < len(lags) else beam
-
-
-def _lags(traces: Traces, lasts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    behind = np.full(traces.counts[RECORDS] + 1, np.inf)
-    np.minimum.at(behind, lasts + 1, totals.max() - totals)
-    _measure_lags(traces, behind)
-    return behind
-
-
-def _words_between(traces: Traces, behind: np.ndarray, beam: float) -> tuple[np.ndarray, ...]:
+def _words_between(outcome: Outcome, beam: float) -> tuple[np.ndarray, ...]:
     """The records that end a word, name it and end the word before, and the loss on that way."""
-    within = np.flatnonzero(behind[1:] < beam)
-    records = (within[traces.nodes[within] != JOIN] + 1).astype(np.int32)
+    traces, behind = outcome.traces, outcome.behind
+    records = outcome.words[behind[outcome.words] < beam]
     steps = _steps_back(traces, records, traces.previous[records - 1] + 1, beam - behind[records])
     to_names = np.flatnonzero(traces.nodes[steps.later - 1] >= 0)
     firsts = np.searchsorted(steps.later, steps.earlier[to_names])

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mmtk.core.arrays import FloatMatrix
+from mmtk.core.arrays import FloatMatrix, Floats
 from mmtk.core.kernel import kernel
-from mmtk.core.lanes import exp, lane_rows, load, log, store
+from mmtk.core.lanes import exp, lane_rows, load, load_columns, log, store
 
 KERNEL = """
 import sys
@@ -58,3 +58,18 @@ def test_lane_functions_are_accurate_and_indices_are_checked():
         _exp_and_log(rows, 3)
     with pytest.raises(TypeError):
         _exp_and_log(rows.astype(float), 2)
+
+
+@kernel
+def _transpose(values: Floats, first: int, step: int, rows: FloatMatrix) -> int:
+    for row, column in enumerate(load_columns(values, first, step)):
+        store(rows, row, column)
+    return 0
+
+
+def test_a_square_is_loaded_by_columns_and_never_past_the_end():
+    values, rows = np.arange(100, dtype=np.float32), lane_rows(8, 8)
+    _transpose(values, 15, 11, rows)
+    np.testing.assert_array_equal(rows, load_columns(values, 15, 11))
+    with pytest.raises(IndexError):
+        _transpose(values, 16, 11, rows)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -7,6 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from mmtk.batch.inputs import gather_sources
 from mmtk.core.errors import UserError
 from mmtk.core.track import Track
+from mmtk.features.analysis import resample
 from mmtk.formats.csv_track import parse_csv_track
 from mmtk.formats.parameters import format_parameters, parse_parameters
 from mmtk.formats.script import Source, parse_source
@@ -103,3 +105,12 @@ def test_kaldi_files_read_as_kaldi_reads_them(reference, monkeypatch, ours, thei
     for first, second in zip(gather_sources([ours]), gather_sources([theirs]), strict=True):
         assert first.id == second.id
         np.testing.assert_allclose(read_source(first).frames, read_source(second).frames, rtol=1e-5, atol=1e-4)
+
+
+def test_audio_that_is_resampled_as_it_is_read_equals_audio_resampled_afterwards(tmp_path, monkeypatch):
+    monkeypatch.setattr("mmtk.formats.audio._BLOCK_SAMPLES", 7001)
+    soundfile.write(path := tmp_path / "a.flac", np.random.default_rng(0).uniform(-0.5, 0.5, (50_000, 2)), 48000)
+    source = Source("a", str(path))
+    lowered, wanted = read_source(source, None, 16000), resample(read_source(source), 16000)
+    assert (lowered.rate, read_source(source, None, 96000).rate) == (16000, 48000)
+    np.testing.assert_allclose(lowered.samples, wanted.samples, atol=0.05)

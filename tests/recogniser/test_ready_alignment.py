@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from mmtk.core.transcription import Label
 from mmtk.formats.textgrid import format_textgrid, parse_textgrid
@@ -89,3 +90,17 @@ def test_real_speech_is_aligned_closely_and_wrong_transcripts_are_flagged(sh, co
     pairs = [pair for name, own in zip(ids, rows, strict=True) for pair in zip(found[name][0], own, strict=True)]
     errors = [abs(word[1 + side] / 1e4 - int(row[side]) / 16) for word, row in pairs for side in (0, 1)]
     assert np.mean(errors) < 23.5, "PocketSphinx does better"
+
+
+def test_a_long_recording_at_a_high_rate_is_adapted_to_and_aligned_in_one_piece(sample_sh):
+    paths, said = sample_sh.read("sentences/train.scp").split()[:50], sample_sh.mlf("cat sentences/train.mlf")
+    sounds = [soxr.resample(*soundfile.read(path), 44100) for path in paths]
+    texts = [[word.name for word in said[path.rpartition("/")[2][:-5]][0]] for path in paths]
+    soundfile.write(sample_sh.folder / "long.flac", 0.9 * np.concatenate(sounds), 44100)
+    sample_sh.write("long.txt", "\n".join(map(" ".join, texts)))
+    adapted, plain = (sample_sh.mlf(f"mm-align -m english {flag} long.flac")["long"][0] for flag in ("", "--no-adapt"))
+    joints = np.cumsum([0, *map(len, sounds)]) * 10**7 // 44100
+    assert joints[-1] > 60 * 10**7
+    owners = np.searchsorted(joints, [(word.start + word.end) // 2 for word in adapted]) - 1
+    assert owners.tolist() == [number for number, words in enumerate(texts) for _ in words]
+    assert sum(word.score for word in adapted) > sum(word.score for word in plain)

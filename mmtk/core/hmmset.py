@@ -88,7 +88,7 @@ class HmmSet(NamedTuple):
 
     @property
     def dimensions(self) -> int:
-        return int(self.mixtures.stream_widths.sum())
+        return int(sum(self.mixtures.stream_widths.tolist()))
 
 
 def single_gaussians(means: np.ndarray, variances: np.ndarray, floors: np.ndarray) -> Mixtures:

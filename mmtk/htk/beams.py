@@ -17,8 +17,9 @@ class SteppedPruning(Pruning):
     limit: float = 0.0
 
     def widening(self) -> Iterator[Pruning]:
+        yield self
         steps = int(min(max(self.limit - self.beam, 0) / self.step, _MOST_STEPS)) if self.step > 0 else 0
-        return (replace(self, beam=self.beam + index * self.step) for index in range(steps + 1))
+        yield from (replace(self, beam=self.beam + index * self.step) for index in range(1, steps + 1))
 
 
 def beams_of(command: Command, max_active: int = 0) -> SteppedPruning:

@@ -98,8 +98,8 @@ class Search:
         return found.traces[:count].copy(), found.scores[:count].copy()
 
     def path_to(self, end: int) -> list[Step] | None:
-        lasts, scores = self.arrivals(end)
-        return self._path(int(lasts[scores.argmax()])) if len(lasts) else None
+        count, found = token_passing.list_arrivals(self.task, self._work, end), self._work.fresh
+        return self._path(found.traces.item(found.scores[:count].argmax() if count > 1 else 0)) if count else None
 
     def leader(self) -> tuple[int, list[Step]] | None:
         """The state that the best path is in now, and its steps so far. Nothing, if no path is left."""

@@ -114,9 +114,8 @@ def _likely_unit(stamps: np.ndarray, rate: float | None) -> str:
 def _usual_rate(times: np.ndarray) -> float:
     """Dropped frames do not count. A rate that the jitter cannot tell from a whole number is that number."""
     steps = np.diff(times)
-    checked_rate(1 / max(float(np.median(steps)), 1e-99))
-    usual = steps[steps < 1.6 * np.median(steps)]
-    rate = 1 / float(usual.mean())
+    usual = steps[steps <= 1.6 * np.median(steps)]
+    rate = checked_rate(1 / max(float(usual.mean()), 1e-99))
     doubt = 2 * float(usual.std() / usual.mean()) / len(usual) ** 0.5 + 1e-6
     return float(round(rate)) if abs(round(rate) / rate - 1) <= doubt else rate
 

@@ -110,6 +110,7 @@ def test_a_clock_is_no_feature_wherever_it_stands(tmp_path, text):
         ("gaze samples", "x,y,time (ms)\n1,2,0\n#DIV/0!,2,4\n", "'#DIV/0!', which is not a number"),
         ("durations", 'u,"1,250.5"\n', "decimals or thousands"),
         ("durations", "id,seconds\nu,n/a\nv,2\n", ":2: .* should be a number"),
+        ("motion table", "time (s),x\n0,1\n1e-320,2\n0.04,3\n", "impossible"),
         ("durations", "u;1,250\n", "decimals or thousands"),
         ("label file", "0,5 1,25 yes\n", "commas or semicolons"),
         ("label file", "0,100000,yes\n", "commas or semicolons"),

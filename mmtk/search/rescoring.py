@@ -139,6 +139,8 @@ def rescore_list(alternatives: Transcription, rescoring: Rescoring, lines: list[
     if not labels or (rescoring == Rescoring() and not lines):
         return alternatives
     totals, acoustic, language, bias, scales = np.array([_parts(label, rescoring) for label in labels]).T
+    if not np.abs([language, bias, scales]).max() < 1e15:
+        raise UserError("a word's lm, bias or scale is too large to be taken out of its total", remedy="decode again")
     lengths = np.array([len(alternative) for alternative in alternatives if alternative])
     lattice = _side_by_side(labels, lengths, language, bias, bool(lines))
     order = np.argsort(lattice.links.sources, kind="stable")

@@ -1,8 +1,10 @@
 """The cells of tables as spreadsheets save them: quoted, with decimal commas, or marked as missing."""
 
 import csv
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 from mmtk.core.errors import UserError, excerpt
 from mmtk.formats.text import parse_number
@@ -15,6 +17,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*+,\d++(?:[eE][-+]?\d+)?")
 # A spreadsheet's #N/A and #DIV/0! are cells.
 _COMMENT = re.compile(r'[" \t]*+#(?!N/A|[A-Z/0]++[!?])')
+_TOTALS = ("total", "totals", "grand total", "sum")
 _LARGEST = 1e10
 
 
@@ -57,6 +60,19 @@ def is_missing(cell: str) -> bool:
 def has_decimal_commas(cells: Iterable[str]) -> bool:
     """Whether some comma cannot be one that groups thousands."""
     return any("," in cell and _DECIMAL_COMMA.fullmatch(cell) and not _GROUPED.fullmatch(cell) for cell in cells)
+
+
+def refuse_totals(rows: Sequence[tuple[int, Sequence[str]]]) -> None:
+    """Of numbered rows, the last must not be a spreadsheet's sums of the others."""
+    if len(rows) < 3 or next(filter(None, rows[-1][1]), "").casefold() not in _TOTALS:
+        return
+    for column in zip_longest(*(cells for _, cells in rows), fillvalue=""):
+        try:
+            *values, total = (0.0 if is_missing(cell) else parse_cell(cell, "", True) for cell in column)
+        except UserError:
+            continue
+        if total and math.isclose(sum(values), total, rel_tol=1e-3):
+            raise UserError("this row holds the totals of those above", line=rows[-1][0], remedy="remove it")
 
 
 def unclear_comma(cell: str, line: int | None = None) -> UserError:

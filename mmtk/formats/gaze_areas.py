@@ -71,7 +71,7 @@ def _rows(text: str, needed: str) -> list[tuple[int, dict[str, str]]]:
         if layout := find_layout(text, are_headings):
             if units := [h for h in layout.headings if plain_heading(h)[1] not in ("", "s", "sec", "px", "pixels")]:
                 raise UserError(f"the column {units[0]!r} is in neither seconds nor pixels", remedy="convert it")
-            return list(named_rows(text, layout))
+            return named_rows(text, layout)
     raise UserError(f"has no column headed `{needed}`", remedy="add a line of headings")
 
 

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mmtk.core.errors import UserError
-from mmtk.formats.cells import is_comment, split_cells
+from mmtk.formats.cells import is_comment, refuse_totals, split_cells
 
 MOST_TITLE_LINES = 200
 _TITLE_CHARACTERS = 1 << 18
@@ -34,12 +34,16 @@ def find_layout(text: str, are_headings: Callable[[list[str]], bool]) -> Layout 
     return None
 
 
-def named_rows(text: str, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
+def named_rows(text: str, layout: Layout) -> list[tuple[int, dict[str, str]]]:
     """Each row's line number, and its filled cells by plain heading."""
-    names = [plain_heading(heading)[0] for heading in layout.headings]
+    names, rows = [plain_heading(heading)[0] for heading in layout.headings], []
     for number, line in enumerate(text[len(layout.title) :].split("\n"), layout.title.count("\n") + 1):
         cells = split_cells(line, layout.separator)
         if any(cells[len(names) :]):
             raise UserError(f"{len(cells)} cells stand under {len(names)} headings", line=number)
+        if line.startswith("```"):
+            raise UserError("this is a Markdown fence, and no row", line=number, remedy="remove it")
         if any(cells) and not (line[:1] == "#" and is_comment(line)) and cells != layout.headings:
-            yield number, {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+            rows.append((number, cells))
+    refuse_totals(rows)
+    return [(number, {name: cell for name, cell in zip(names, cells, strict=False) if cell}) for number, cells in rows]

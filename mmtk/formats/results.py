@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from mmtk.core.errors import UserError
-from mmtk.formats.cells import parse_cell
+from mmtk.formats.cells import parse_cell, refuse_totals
 from mmtk.formats.headed_table import find_layout
 from mmtk.formats.text import read_text
 
@@ -71,6 +71,9 @@ def read_rows(path: str, columns: Sequence[str], parse: Callable[..., Parsed], j
                 rows, headed = [(number, earlier) for number, earlier in rows if any(earlier[1:])], True
             elif any(cells):
                 rows.append((reader.line_num, cells))
+        refuse_totals(rows)
+    except UserError as error:
+        raise error.at(path) from None
     except csv.Error as error:
         raise UserError(f"is not a table ({error})", path=path, line=reader.line_num) from error
     parsed = []

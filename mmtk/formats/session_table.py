@@ -21,7 +21,7 @@ def read_sessions(path: str, columns: Sequence[str]) -> dict[str, list[float]]:
         layout = find_layout(text, lambda cells: len(cells) > 1 and "id" in map(str.lower, cells))
         if layout is None:
             raise UserError("has no column headed `id`", remedy="give what mm-gaze-noise measure writes")
-        rows = list(named_rows(text, layout))
+        rows = named_rows(text, layout)
         commas = has_decimal_commas(cell for _, row in rows for cell in row.values())
         for number, row in rows:  # noqa: B007
             if "id" not in row or row["id"] in sessions:

@@ -104,6 +104,9 @@ def test_a_clock_is_no_feature_wherever_it_stands(tmp_path, text):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
+        ("sessions", "id,snr,rate\na,1.5,2\nb,2,\nTotal,3.5,2\n", ":4: this row holds the totals"),
+        ("sessions", "id,snr,rate\na,1.5,2\n```\n", "Markdown fence"),
+        ("areas", "area;left;top;width;height\na;1;2;3;4\nb;1,5;2;3;4\nTotal;2,5;4;6;8\n", "holds the totals"),
         ("csv track", "x,y\n#DIV/0!,1\n2,3\n", "'#DIV/0!', which is not a number"),
         ("csv track", "time,x,y\n0,1,\n1,2,\n", "the table has 3 columns"),
         ("csv track", 'x,y\n"1,250",1\n2,3\n', "decimals or thousands"),

@@ -20,7 +20,7 @@ from mmtk.search.graph import UnitArcs, build_graph
 from mmtk.search.lexicon import Habits, Lexicon, Spelling
 from mmtk.search.options import Pruning
 from mmtk.search.paths import DetailedLabels, mark_junctions, word_labels
-from mmtk.search.token_passing import Task
+from mmtk.search.tokens import Task
 from mmtk.search.transcripts import transcript_network
 from mmtk.search.viterbi import Search, Step
 

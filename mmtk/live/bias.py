@@ -15,7 +15,7 @@ from mmtk.core.bias import FOREVER, BiasLine
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.language.bias import OTHER_WORD, Bias
 from mmtk.recogniser.decoder import Decoder
-from mmtk.search.token_passing import Task
+from mmtk.search.tokens import Task
 
 # Phrases that were favoured this long before an utterance are likely to be so again during it.
 _MEMORY = 10 * TICKS_PER_SECOND

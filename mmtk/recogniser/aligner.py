@@ -24,7 +24,7 @@ from mmtk.search.graph import build_graph, frames_to_reach, prepare_units
 from mmtk.search.lexicon import Lexicon
 from mmtk.search.options import Pruning
 from mmtk.search.paths import DetailedLabels, mark_junctions, spoken_words, word_labels, word_steps
-from mmtk.search.token_passing import Task
+from mmtk.search.tokens import Task
 from mmtk.search.transcripts import transcript_network
 from mmtk.search.viterbi import Search
 

@@ -14,7 +14,7 @@ from mmtk.search.graph import build_graph, frames_to_reach, prepare_units
 from mmtk.search.lexicon import Lexicon
 from mmtk.search.options import EXACT
 from mmtk.search.spelling import spell_network
-from mmtk.search.token_passing import Task
+from mmtk.search.tokens import Task
 from mmtk.search.viterbi import Search
 
 

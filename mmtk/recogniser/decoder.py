@@ -23,7 +23,7 @@ from mmtk.search.look_ahead import LookAhead
 from mmtk.search.options import Pruning
 from mmtk.search.paths import mark_junctions, spoken_words, word_labels
 from mmtk.search.spaces import DORMANT, SearchSpace
-from mmtk.search.token_passing import Task
+from mmtk.search.tokens import Task
 from mmtk.search.traces import named_junction
 from mmtk.search.viterbi import Search, Step
 

@@ -9,10 +9,10 @@ import numpy as np
 from mmtk.core.containers import FULL, new_numbering
 from mmtk.core.errors import UserError
 from mmtk.hmm.gaussians import check_frames, new_block
-from mmtk.search import token_passing
+from mmtk.search import token_passing, tokens
 from mmtk.search.graph import Graph, frames_to_reach
 from mmtk.search.options import Pruning
-from mmtk.search.token_passing import FRAME, LATTICE_BEAM, LIVE, NULLS, PERIOD, THRESHOLD, Task, Tokens, Workspace
+from mmtk.search.tokens import FRAME, LATTICE_BEAM, LIVE, NULLS, PERIOD, THRESHOLD, Task, Tokens, Workspace
 from mmtk.search.traces import NO_TRACE, RECORDS, STEP, Traces, drop_dead_traces, list_path, new_traces
 
 MOST_TOKENS = 1 << 23
@@ -51,7 +51,7 @@ class Search:
             np.full(len(task.graph.senones), -np.inf),
             np.zeros(len(task.language_model.backoff_targets) + token_capacity, np.int32),
             new_numbering(token_capacity),
-            np.zeros(token_passing.HISTOGRAM_BINS, np.int32),
+            np.zeros(tokens.HISTOGRAM_BINS, np.int32),
             np.zeros(5, np.int64),
             np.zeros(2),
         )
@@ -81,13 +81,13 @@ class Search:
         while True:
             first = self._work.counts[FRAME]
             status = token_passing.advance(self.task, self._work, self._block, frames, pruning.beam, pruning.max_active)
-            if status == token_passing.DONE:
+            if status == tokens.DONE:
                 return
             frames = frames[self._work.counts[FRAME] - first :]
             self._work.chain_heads.fill(0)
-            if status == token_passing.TOKENS_FULL:
+            if status == tokens.TOKENS_FULL:
                 self._grow_tokens()
-            elif status == token_passing.HISTORIES_FULL:
+            elif status == tokens.HISTORIES_FULL:
                 self._grow_histories()
             else:
                 self._make_room_for_traces(stuck=self._work.counts[FRAME] == first)

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from mmtk.corpora.sample import DICTIONARY, sample_utterances
 # Kernels check their indices in the tests. The recipes' tests run the unchecked code that users get.
 os.environ["MMTK_CHECK_BOUNDS"] = "1"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# A shell's background job ignores Ctrl-C, and so would the tools that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

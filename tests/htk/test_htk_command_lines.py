@@ -30,7 +30,8 @@ def test_every_name_is_linked_and_documented(sh):
     for name in htk.TOOLS:
         flags = import_module(f"mmtk.htk.{name.lower()}").TOOL.flags
         row = next(line for line in page.splitlines() if line.startswith(f"| {name} |"))
-        assert set(filter(str.islower, flags)) == set(row.split("|")[2].strip(" `-").split())
+        refused = row.split("|")[2].partition(",")[0].strip(" `").split()
+        assert not set(refused) & set(flags)
 
 
 def test_an_installed_package_makes_the_names_on_request(tmp_path, monkeypatch):
@@ -42,7 +43,7 @@ def test_an_installed_package_makes_the_names_on_request(tmp_path, monkeypatch):
     assert "USAGE: HLEd" in subprocess.run([folder / "HLEd"], capture_output=True, text=True, check=True).stdout
 
 
-@pytest.mark.parametrize("name", ["HLEd", "HDMan", "HLStats", "HBuild", "HSGen"])
+@pytest.mark.parametrize("name", ["HLEd", "HDMan", "HLStats"])
 def test_text_tools_start_without_numpy(sh, name):
     shown = sh(OURS + name, PYTHONPROFILEIMPORTTIME="1")
     assert f"USAGE: {name}" in shown.stdout

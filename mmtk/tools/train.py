@@ -106,7 +106,7 @@ _FROM_DATA = "  [default: from the data]"
 @click.option(
     "--memory",
     type=click.IntRange(0),
-    default=500,
+    default=300,
     metavar="MB",
     help="Room for frames. The rest goes to a hidden folder beside the output while training lasts.",
 )

@@ -37,7 +37,9 @@ CASES = [
     ),
     Case("`mm-adapt`", "mm-adapt -m ../am -I test.mlf -S wav.scp -o out/am"),
     Case("`mm-spot`, in lattices", "mm-spot --terms ../terms -S lattices.scp"),
-    Case("`mm-tune`, a twentieth", "mm-tune -m ../am --lm ../bigram.arpa -I test.mlf -S fewer.scp -o out/am", sizes=LARGE),
+    Case(
+        "`mm-tune`, a twentieth", "mm-tune -m ../am --lm ../bigram.arpa -I test.mlf -S fewer.scp -o out/am", sizes=LARGE
+    ),
     Case("`mm-rescore`: lattices", "mm-rescore --lm-scale 20 -S lattices.scp", {"HTK": _RESCORE}),
     Case("`HLRescore`", _RESCORE),
     Case("`mm-rescore --lm`: 50-best lists", "mm-rescore --lm ../trigram.arpa nbest.mlf"),

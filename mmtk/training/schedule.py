@@ -15,7 +15,7 @@ PHONE_SMOOTHING, PHONE_PRUNING = Smoothing(30.0, 0.5), Pruning(250.0)
 _LEAST_OCCUPANCY = 20.0
 # Mixtures grow between these shares of the passes: after the first alignments settle, and in time to settle again.
 _GROWTH_SPAN = (0.25, 0.8)
-_SMALL_CORPUS_FRAMES, _WHOLE_PASSES = 150_000, 3
+_SMALL_CORPUS_FRAMES, _WHOLE_PASSES = 500_000, 3
 
 
 @dataclass(frozen=True)

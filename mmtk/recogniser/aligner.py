@@ -20,12 +20,12 @@ from mmtk.recogniser.hearing import Hearing
 from mmtk.recogniser.listener import Listener
 from mmtk.recogniser.model import Model
 from mmtk.recogniser.quality import Quality, doubt_of_length, doubt_of_word, judge, longest_of, pooled
-from mmtk.search.graph import build_graph, frames_to_reach, prepare_units
+from mmtk.search.graph import Graph, build_graph, frames_to_reach, prepare_units
 from mmtk.search.lexicon import Lexicon
 from mmtk.search.options import Pruning
 from mmtk.search.paths import DetailedLabels, mark_junctions, spoken_words, word_labels, word_steps
 from mmtk.search.tokens import Task
-from mmtk.search.transcripts import transcript_network
+from mmtk.search.transcripts import TranscriptNetwork, transcript_network
 from mmtk.search.viterbi import Search
 
 Progress = Callable[[Sequence[int], str], Iterable[int]]
@@ -79,8 +79,7 @@ class Aligner:
     def __call__(self, sources: Sequence[Source]) -> list[Aligned | UserError]:
         parts = [attempt(self._passages, source) for source in sources]
         listed = [own if isinstance(own, list) else [] for own in parts]
-        network, starts, ends = transcript_network([words for own in listed for _, words in own] or [[]], self.lexicon)
-        graph = build_graph(network, self._units, mark_junctions(network, self.level), kept=np.array(ends, int))
+        (network, starts, ends), graph = self._spelt([words for own in listed for _, words in own] or [[]], self.level)
         task = Task(graph, self._gaussians, no_language_model(), 0.0, self.level == "state")
         search = _SearchInBlocks(task, self._progress) if self._progress else Search(task)
         firsts = starts_of(list(map(len, listed)))
@@ -122,10 +121,14 @@ class Aligner:
         # Adaptation takes the first few minutes of these, and a long recording changes as it goes.
         return [piece for _, piece in sorted(enumerate(pieces), key=lambda pair: pair[0] % _SPREAD)]
 
+    def _spelt(self, transcripts: list[list[str]], level: str) -> tuple[TranscriptNetwork, Graph]:
+        spelt = transcript_network(transcripts, self.lexicon)
+        marks = mark_junctions(spelt.network, level)
+        return spelt, build_graph(spelt.network, self._units, marks, kept=np.array(spelt.ends, int))
+
     def _cut(self, frames: np.ndarray, words: list[str]) -> list[tuple[np.ndarray, list[str]]]:
         """At pauses on the best path, since weighing all paths through an hour would take far more memory."""
-        network, (start,), (end,) = transcript_network([words], self.lexicon)
-        graph = build_graph(network, self._units, mark_junctions(network), kept=np.array([end]))
+        (network, (start,), (end,)), graph = self._spelt([words], "word")
         search = Search(Task(graph, self._gaussians, no_language_model(), 0.0, False))
         path = search.best_path(frames, start, end, self.pruning, "its transcript")
         pieces, first_step, first_frame = [], 0, 0
@@ -152,8 +155,7 @@ class Aligner:
         """A remark on how far into the words so many frames can reach, if not to their end."""
 
         def needed(count: int) -> int:
-            network, (start,), (end,) = transcript_network([words[:count]], self.lexicon)
-            graph = build_graph(network, self._units, kept=np.array([end]))
+            (_, (start,), (end,)), graph = self._spelt([words[:count]], "word")
             return frames_to_reach(graph, start, [end]).get(end, 0)
 
         count = bisect_right(range(1, len(words) + 1), frames, key=needed)

@@ -5,6 +5,7 @@ import numpy as np
 from mmtk.core.errors import UserError
 from mmtk.core.time import TICKS_PER_SECOND
 from mmtk.core.track import Audio, Track
+from mmtk.features.analysis import resample
 from mmtk.recogniser.speller import Alphabet
 
 # Attention grows with the square of the length, so long recordings go in pieces that overlap.
@@ -43,9 +44,8 @@ class CtcModel:
         self.period = self._hop * TICKS_PER_SECOND // self.rate
 
     def __call__(self, audio: Audio) -> Track:
-        import soxr
 
-        samples = audio.samples if audio.rate == self.rate else soxr.resample(audio.samples, audio.rate, self.rate)
+        samples = resample(audio, self.rate).samples
         if len(samples) < 2 * self._hop:
             raise UserError("is too short to give a single frame")
         piece, overlap = (seconds * self.rate // self._hop for seconds in (_PIECE_SECONDS, _OVERLAP_SECONDS))
